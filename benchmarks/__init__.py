@@ -1,0 +1,1 @@
+"""Benchmarks of eckart beside its peers. Run ``python -m benchmarks --help``."""

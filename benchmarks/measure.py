@@ -1,0 +1,95 @@
+"""Timing, peak memory, and the search for the fastest peer that is accurate enough."""
+
+from __future__ import annotations
+
+import multiprocessing
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+
+from benchmarks.peers import Ladder
+
+Solve = Callable[[], np.ndarray]
+PATIENCE = 1.15  # a peer this much slower than the best so far is stopped
+FINALISTS = 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    seconds: float
+    error: float
+    peak_bytes: int
+
+
+def value_error(values: np.ndarray, reference: np.ndarray) -> float:
+    """The largest relative error of any singular value."""
+    reference = reference[: len(values)]
+    return float(np.max(abs(np.sort(values)[::-1] - reference) / reference))
+
+
+def trial(solve: Solve, reference: np.ndarray, limit: float | None = None) -> Trial | None:
+    """One run in a child process, which gives it its own peak memory. None if it overruns."""
+    receive, send = multiprocessing.Pipe(duplex=False)
+
+    def child() -> None:
+        import resource
+
+        warnings.simplefilter("ignore")
+        before, start = psutil.Process().memory_info().rss, time.perf_counter()
+        try:
+            error = value_error(solve(), reference)
+        except (np.linalg.LinAlgError, RuntimeError, ValueError):
+            error = np.inf  # a peer that gives up at this setting may manage the next
+        seconds = time.perf_counter() - start
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        send.send(Trial(seconds, error, max(peak - before, 0)))
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    outcome = receive.recv() if receive.poll(limit) else None
+    process.kill()
+    process.join()
+    return outcome
+
+
+def hopeless(earlier: Trial, later: Trial, accuracy: float, limit: float) -> bool:
+    """Whether power iteration, which converges geometrically at best, needs twice the limit."""
+    if not accuracy < later.error < earlier.error < np.inf:
+        return False
+    seconds_per_digit = (later.seconds - earlier.seconds) / np.log10(earlier.error / later.error)
+    return later.seconds + seconds_per_digit * np.log10(later.error / accuracy) > 2 * limit
+
+
+def finalists(ladders: list[Ladder], reference: np.ndarray, accuracy: float) -> list[str]:
+    """The quickest settings that reach ``accuracy``; two, as a single timing is noisy."""
+    passed: dict[str, float] = {}
+    for ladder in ladders:
+        limit = PATIENCE * min(passed.values()) + 0.05 if passed else None
+        first = None
+        for name, solve in ladder.items():
+            outcome = trial(solve, reference, limit)
+            if outcome is None:
+                break
+            if outcome.error <= accuracy:
+                passed[name] = outcome.seconds
+                break
+            first = first or outcome
+            if limit and "randomized" in name and hopeless(first, outcome, accuracy, limit):
+                break
+    ranked = sorted(passed, key=passed.__getitem__)
+    return [name for name in ranked[:FINALISTS] if passed[name] < 1.3 * passed[ranked[0]] + 0.05]
+
+
+def best_time(solve: Solve, seconds: float) -> float:
+    """The best of as many runs as fit in ``seconds``, and at least one."""
+    time.sleep(0.2)  # the last solver's idle BLAS threads spin for about 0.1 s
+    times: list[float] = []
+    while not times or sum(times) < seconds:
+        start = time.perf_counter()
+        solve()
+        times.append(time.perf_counter() - start)
+    return min(times)

@@ -1,0 +1,3 @@
+from eckart._cli.main import run
+
+run()

@@ -1,0 +1,89 @@
+"""``eckart demo``: the classic examples, then a large matrix. It reads and writes no file."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from typing import Any
+
+import eckart
+from eckart._cli.svd import spectrum
+
+SUMMARY = "see eckart at work on built-in examples"
+EXAMPLE = "eckart demo"
+
+FILMS = ["Matrix", "Alien", "Serenity", "Casablanca", "Amelie"]
+RATINGS = "1 1 1 0 0; 3 3 3 0 0; 4 4 4 0 0; 5 5 5 0 0; 0 2 0 4 4; 0 0 0 5 5; 0 1 0 2 2"
+HEART = ["0110110", "1111111", "1111111", "0111110", "0011100", "0001000"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The demo has no options."""
+
+
+def run(options: argparse.Namespace) -> None:
+    for part in (_geometry, _layers, _heart, _films, _large):
+        part()
+        print(flush=True)
+    print("Next, your own matrix:  eckart svd FILE --rank 20")
+
+
+def _typed(text: str) -> list[list[float]]:
+    return [[float(cell) for cell in row.split()] for row in text.split(";")]
+
+
+def _numbers(values: Any) -> str:
+    return ", ".join(f"{value:.4f}" for value in values)
+
+
+def _geometry() -> None:
+    print("1. Every matrix rotates, stretches and rotates")
+    U, s, Vt = eckart.svd(_typed("3 0; 4 5"))
+    first, second = (math.degrees(math.atan2(y, x)) for x, y in (Vt[0] * [1, -1], U[:, 0]))
+    print(f"   [3 0; 4 5] rotates by {first:.2f} degrees, stretches by {_numbers(s)},")
+    print(f"   and rotates by {second:.2f} degrees.")
+
+
+def _layers() -> None:
+    print("2. Every matrix is a sum of rank-one layers, and few may be needed")
+    for text in ("3 1 4 1; 5 9 2 6; 5 3 5 8; 9 7 9 3", "2 4; 1 3; 0 0; 0 0", "1.8 1.2; 4.4 4.6"):
+        result = eckart.svd(_typed(text))
+        print(f"   [{text}] has strengths {_numbers(result.s)}")
+    first = "; ".join(" ".join(f"{x:.2g}" for x in row) for row in result.term(0))
+    print(f"   and its first layer alone is [{first}].")
+    product = [[a * b for b in (1, 2, 3, 4)] for a in (1, -1, 2, 10)]
+    needed = eckart.svd(product, error=0).rank
+    print(f"   A 4 x 4 times table has rank {needed}: {8 * needed} numbers in place of 16.")
+
+
+def _heart() -> None:
+    heart = eckart.svd([[int(cell) for cell in row] for row in HEART], error=0)
+    print(f"3. A heart at ranks 1 to {heart.rank}, where it is exact")
+    pictures = [heart.truncate(k).reconstruct().clip(0, 1) for k in range(1, heart.rank + 1)]
+    for rows in zip(*pictures, strict=True):
+        print("   " + "    ".join("".join(2 * " .:+#"[round(4 * x)] for x in row) for row in rows))
+
+
+def _films() -> None:
+    result = eckart.svd(_typed(RATINGS), "auto")
+    print(f"4. Seven people's ratings of five films hold {result.rank} concepts above the noise")
+    for strength, weights in zip(result.s, result.Vt, strict=True):
+        leading = [film for film, weight in zip(FILMS, weights, strict=True) if weight > 0.3]
+        print(f"   strength {strength:7.4f}: {', '.join(leading)}")
+    print(f"   Dropping the rest costs a Frobenius distance of {result.frobenius_error:.4f}.")
+
+
+def _large() -> None:
+    import numpy as np
+    from scipy import sparse
+
+    print("5. Word counts of 100,000 generated documents on 8 topics", flush=True)
+    print("   (the first large run compiles the kernels, which takes a few seconds)", flush=True)
+    rng, documents, words = np.random.default_rng(0), 100_000, 20_000
+    rows = np.repeat(np.arange(documents), 30)
+    topic = rng.choice(8, documents, p=np.arange(5, 13) / 68)
+    columns = (words ** rng.random(len(rows)) + topic[rows] * words // 8).astype(int) % words
+    counts = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (documents, words))
+    eckart.svd(counts[:1000], 10)  # so that the time shown is not the compiler's
+    result = eckart.svd(counts, 10)
+    print("".join(f"   {line}\n" for line in f"{result}\n{spectrum(result)}".splitlines()), end="")

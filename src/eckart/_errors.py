@@ -1,0 +1,24 @@
+"""The two ways a call can fail."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eckart._result import Decomposition
+
+
+class InputError(ValueError):
+    """The input or an option cannot be used. The message names the place and the remedy."""
+
+
+class ConvergenceError(RuntimeError):
+    """The promised accuracy was not reached. ``result`` is the best decomposition found."""
+
+    def __init__(self, message: str, result: Decomposition) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without this the error cannot travel back from a worker process.
+        return type(self), (str(self), self.result)

@@ -1,0 +1,47 @@
+"""Sizes of memory: reading them, showing them, and refusing what cannot fit."""
+
+import math
+import re
+from numbers import Real
+
+from eckart._errors import InputError
+
+# Any machine has this much, so smaller jobs are spared the import and the system call.
+ALWAYS_FITS = 256_000_000
+
+
+def parse_size(size: object) -> int:
+    """Bytes, from a number or from text such as "500MB", "2 GiB" or "1.5g"."""
+    count = float(size) if isinstance(size, Real) and not isinstance(size, bool) else math.nan
+    if match := re.fullmatch(r"(\d*\.?\d+) *([kmgt])(i?)b?", str(size).strip().lower()):
+        count = float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1)
+    elif str(size).isdecimal():
+        count = float(str(size))
+    if not 1e6 <= count < math.inf:
+        raise InputError(f'memory={size!r} must be a size of at least 1 MB, such as "500MB".')
+    return int(count)
+
+
+def format_size(count: float) -> str:
+    power = min(int(math.log10(max(count, 1))) // 3, 5)
+    return f"{count / 1000**power:,.4g} {('bytes', 'kB', 'MB', 'GB', 'TB', 'PB')[power]}"
+
+
+def available() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def fits(count: float, budget: int | None = None) -> bool:
+    """Whether ``count`` more bytes stay within the budget and within what is free."""
+    return (budget is None or count <= budget) and (count <= ALWAYS_FITS or count <= available())
+
+
+def require(count: float, purpose: str, remedy: str, budget: int | None = None) -> None:
+    if not fits(count, budget):
+        if budget is not None and count > budget:
+            limit = f"the memory budget is {format_size(budget)}"
+        else:
+            limit = f"only {format_size(available())} of memory is free"
+        raise InputError(f"{purpose} needs {format_size(count)}, but {limit}. {remedy}")

@@ -1,0 +1,1 @@
+"""Everything that knows how a matrix is stored. Solvers see only ``Operator`` and ``Algebra``."""

@@ -1,0 +1,47 @@
+"""From a matrix of any kind to an ``Operator``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from eckart._arrays import is_sparse
+from eckart._operators import moments
+from eckart._operators.algebra import Algebra
+from eckart._operators.dense import Dense
+from eckart._operators.matrix_free import MatrixFree
+from eckart._operators.operator import Operator
+from eckart._operators.storage import Storage
+from eckart._options import Options
+from eckart._threads import Team
+
+SMALL = 500_000  # entries; up to here, full precision and NumPy alone
+
+
+def storage_for(A: Any, team: Team) -> Storage:
+    small = A.shape[0] * A.shape[1] <= SMALL
+    if isinstance(A, np.ndarray):
+        return Dense(A, Algebra(team, not small))
+    if is_sparse(A):
+        from eckart._operators.sparse import Sparse, canonical
+
+        algebra = Algebra(team, not small)
+        A = canonical(A, algebra.compiled)
+        return Dense(A.toarray(), algebra) if small else Sparse(A, algebra)
+    storage = MatrixFree(A, Algebra(team, not small))
+    if not small:
+        return storage
+    storage.probe(np.random.default_rng(0))
+    dense = storage.to_dense().astype(storage.dtype)
+    return Dense(dense.T if storage.wide else dense, storage.algebra)
+
+
+def operator_for(storage: Storage, options: Options, strict: bool) -> Operator:
+    if isinstance(storage, MatrixFree):
+        norm = storage.probe(np.random.default_rng(0))
+        by_norm = options.rank == "auto" or options.energy is not None or options.error is not None
+        if not by_norm and not options.scale:
+            means = storage.means() if options.center else None
+            return Operator(moments.from_estimate(storage, norm, means))
+    return Operator(moments.measure(storage, options.center, options.scale, strict))

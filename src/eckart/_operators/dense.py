@@ -1,0 +1,208 @@
+"""A NumPy array of any order and type, read in tiles of its long side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from eckart import _memory
+from eckart._arrays import require_finite
+from eckart._operators.algebra import READ, TILE_BYTES, Algebra, add_up
+from eckart._operators.storage import Entrywise, Storage
+from eckart._types import Array, DType, double, single
+
+Value = TypeVar("Value")
+Tiles = Iterator[tuple[slice, Array]]
+
+GRAM_ROWS = 4096  # BLAS needs this depth to reach its speed
+COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
+
+
+class Dense(Storage):
+    fast_gram = True
+
+    def __init__(self, A: Array, algebra: Algebra) -> None:
+        super().__init__(A, algebra)
+        self._A = A
+        self._tall = A.T if self.wide else A
+        self._by_rows = abs(self._tall.strides[1]) <= abs(self._tall.strides[0])
+        self._copy: Array | None = None
+
+    @property
+    def work(self) -> float:
+        return self._A.size
+
+    def _ready(self, dtype: DType) -> Array | None:
+        """``T`` in this type, if it exists in a layout that can be multiplied as it is."""
+        if self._copy is not None and self._copy.dtype == dtype:
+            return self._copy
+        T = self._tall
+        plain = self.shift is None and self.weight is None and T.dtype == dtype
+        return T if plain and T.flags.aligned and T.itemsize in T.strides else None
+
+    def _convert(self, rows: slice, out: Array) -> Array:
+        def along(vector: Array) -> Array:
+            return vector[rows, None] if self.wide else vector
+
+        tile = self._tall[rows]
+        if self.weight is not None:
+            tile = tile if self.shift is None else tile - along(self.shift)
+            np.multiply(tile, along(self.weight), out=out)
+        elif self.shift is not None:
+            np.subtract(tile, along(self.shift), out=out)
+        else:
+            np.copyto(out, tile)
+        return out
+
+    def _tile_height(self, dtype: DType) -> int:
+        return max(
+            2 * TILE_BYTES // (self.short * dtype.itemsize), 32 if self._by_rows else COLUMN_RUN
+        )
+
+    def _empty(self, rows: int, dtype: DType) -> Array:
+        return self.algebra.empty(rows, self.short, dtype, "C" if self._by_rows else "F")
+
+    def _over_tiles(
+        self,
+        task: Callable[[Tiles], Value],
+        dtype: DType,
+        work: float,
+        height: int | None = None,
+        threads: int | None = None,
+    ) -> list[Value]:
+        """Run ``task`` on each thread's tiles of ``T``, converting them as they are needed."""
+        ready = self._ready(dtype)
+        if ready is None:
+            height = height or self._tile_height(dtype)
+
+        def tiles(pieces: Iterator[slice]) -> Tiles:
+            if ready is not None:
+                yield from ((rows, ready[rows]) for rows in pieces)
+                return
+            scratch = self._empty(min(height or self.long, self.long), dtype)
+            for rows in pieces:
+                yield rows, self._convert(rows, scratch[: rows.stop - rows.start])
+
+        row_work = self.short * max(work, READ)
+        return self.algebra.over_rows(
+            lambda p: task(tiles(p)), self.long, row_work, height, threads
+        )
+
+    def keep(self, dtype: DType | None, budget: int | None = None) -> int:
+        if dtype is not None and self._ready(dtype) is not None:
+            return 0 if self._copy is None else self._copy.nbytes
+        self._copy = None
+        if dtype is None or dtype != single(dtype):
+            return 0
+        if not _memory.fits(2 * self._A.size * dtype.itemsize, budget):  # half is for the basis
+            return 0
+        copy = self._empty(self.long, dtype)
+        height = self._tile_height(dtype)
+        self.algebra.for_rows(
+            lambda r: self._convert(r, copy[r]), self.long, READ * self.short, height
+        )
+        self._copy = copy
+        return copy.nbytes
+
+    def times(self, X: Array) -> Array:
+        Y = self.algebra.empty(self.long, X.shape[1], X.dtype)
+
+        def task(tiles: Tiles) -> None:
+            for rows, tile in tiles:
+                self.algebra.multiply(tile, X, Y[rows])
+
+        self._over_tiles(task, X.dtype, X.shape[1])
+        return Y
+
+    def adjoint(self, Y: Array) -> Array:
+        return self._fold(lambda rows, _: Y[rows], Y, None)
+
+    def normal(self, X: Array) -> Array:
+        if not self._by_rows and self._ready(X.dtype) is not None:
+            return super().normal(X)  # no tile of useful height would stay in the cache
+
+        def image(_: slice, tile: Array) -> Array:
+            Y = np.empty((len(tile), X.shape[1]), X.dtype)
+            self.algebra.multiply(tile, X, Y)
+            return Y
+
+        return self._fold(image, X, self._tile_height(X.dtype))
+
+    def _fold(
+        self, image: Callable[[slice, Array], Array], like: Array, height: int | None
+    ) -> Array:
+        """The sum over tiles of ``tileᴴ @ image(rows, tile)``."""
+
+        def task(tiles: Tiles) -> Array:
+            Z = self.algebra.empty(self.short, like.shape[1], like.dtype)
+            Z.fill(0)
+            for rows, tile in tiles:
+                self.algebra.multiply(tile.T, image(rows, tile).conj(), Z, add=True)
+            return Z
+
+        return add_up(self._over_tiles(task, like.dtype, like.shape[1], height)).conj()
+
+    def gram(self, dtype: DType) -> Array:
+        def task(tiles: Tiles) -> Array:
+            total, part = (np.zeros((self.short, self.short), dtype) for _ in range(2))
+            for _, tile in tiles:
+                total += np.matmul(tile.conj().T, tile, out=part)
+            return total
+
+        threads = max(2, self.long // self.short)  # each holds two Gram matrices
+        height = max(GRAM_ROWS, self._tile_height(dtype))
+        return add_up(self._over_tiles(task, dtype, self.short / 8, height, threads))
+
+    def to_dense(self) -> Array:
+        dtype = double(self.dtype)
+        ready = self._ready(dtype)
+        return self._convert(slice(None), self._empty(self.long, dtype)) if ready is None else ready
+
+    def distance(self, left: Array, right: Array) -> float:
+        right = np.ascontiguousarray(right, left.dtype)
+
+        def task(tiles: Tiles) -> float:
+            total = 0.0
+            for rows, tile in tiles:
+                rest = left[rows] @ right
+                rest -= tile
+                total += _sum_of_squares(rest)
+            return total
+
+        height = max(256, self._tile_height(left.dtype))
+        return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
+
+    def survey(self, sums: bool) -> tuple[float, Array | None]:
+        total, columns = self._reduce(self.dtype, [np.asarray] * sums, norm=True)
+        return total, columns[0] if sums else None
+
+    def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
+        return self._reduce(double(self.dtype), functions, norm=False)[1]
+
+    def _reduce(
+        self, dtype: DType, functions: Sequence[Entrywise], norm: bool
+    ) -> tuple[float, list[Array]]:
+        def task(tiles: Tiles) -> tuple[float, Array]:
+            total, sums = 0.0, np.zeros((len(functions), self.shape[1]), double(dtype))
+            for rows, tile in tiles:
+                total += _sum_of_squares(tile) if norm else 0.0
+                for row, function in zip(sums, functions, strict=True):
+                    part = function(tile.T if self.wide else tile)
+                    row[rows if self.wide else ...] += np.ones(len(part), part.dtype) @ part
+            return total, sums
+
+        shares = self._over_tiles(task, dtype, READ, self._tile_height(dtype))
+        return sum(share[0] for share in shares), list(add_up([share[1] for share in shares]))
+
+    def require_finite(self) -> None:
+        require_finite(self._A)
+
+
+def _sum_of_squares(tile: Array) -> float:
+    """By runs of memory, which keeps single-precision sums short and BLAS at its speed."""
+    runs = tile if tile.strides[1] == tile.itemsize else tile.T
+    if runs.shape[1] < 256 and runs.flags.c_contiguous:
+        return float(np.vdot(runs, runs).real)
+    return float(np.vecdot(runs, runs).real.sum(dtype=float))

@@ -1,0 +1,153 @@
+"""A SciPy sparse matrix. CSR and CSC are used where they lie; other formats are converted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from eckart._arrays import require_finite
+from eckart._errors import InputError
+from eckart._operators.algebra import CACHE_LINE, READ, Algebra
+from eckart._operators.compressed import ENTRY_WORK, Compressed
+from eckart._operators.dense import Dense
+from eckart._operators.storage import Entrywise, Storage
+from eckart._types import Array, DType, double
+
+RUN = 1 << 16  # stored entries converted at a time
+
+
+def canonical(A: Any, compiled: bool) -> Any:
+    """CSR or CSC with no entry listed twice, and with indices that the kernels can trust."""
+    if A.format not in ("csr", "csc"):
+        return canonical(A.tocsr() if A.shape[0] >= A.shape[1] else A.tocsc(), compiled)
+    lines, width = A.shape if A.format == "csr" else A.shape[::-1]
+    indptr, indices = A.indptr, A.indices
+    valid = len(indptr) == lines + 1 and indptr[0] == 0 and not (indptr[1:] < indptr[:-1]).any()
+    valid = valid and indptr[-1] <= min(len(indices), len(A.data))
+    if valid and compiled:
+        from eckart._kernels.sparse import inspect
+
+        valid, repeats = inspect(np.ascontiguousarray(indptr), np.ascontiguousarray(indices), width)
+    elif valid:
+        used = indices[: indptr[-1]]
+        valid, repeats = ((used >= 0) & (used < width)).all(), True
+    if not valid:
+        raise InputError(
+            f"The sparse matrix's indices or indptr point outside its shape {A.shape}. "
+            "Build it again; A.check_format() says what is wrong."
+        )
+    if repeats:
+        A = A.copy()
+        A.sum_duplicates()
+    return A
+
+
+class Sparse(Storage):
+    """Columns with a shift are nearly full, so they are set aside as a dense matrix."""
+
+    def __init__(self, A: Any, algebra: Algebra) -> None:
+        super().__init__(A, algebra)
+        self._A = A
+        self._by_rows = A.format == "csr"
+        self._indptr = np.ascontiguousarray(A.indptr)
+        self._indices = np.ascontiguousarray(A.indices[: A.nnz])
+        self._data = np.ascontiguousarray(A.data[: A.nnz])
+        self._current: Compressed | None = None
+        self._full_columns = np.empty(0, int)
+        self._full: Dense | None = None
+
+    @property
+    def work(self) -> float:
+        return ENTRY_WORK * (len(self._data) + 4 * self.long)
+
+    def transformed(self, shift: Array | None, weight: Array | None) -> Self:
+        other = super().transformed(shift, weight)
+        other._current = None
+        if shift is not None and len(columns := np.flatnonzero(shift)):
+            other.weight = np.ones(self.shape[1]) if weight is None else weight.copy()
+            full = Dense(self._A[:, columns].toarray(), self.algebra)
+            other._full = full.transformed(shift[columns], other.weight[columns])
+            other._full_columns, other.weight[columns] = columns, 0
+        return other
+
+    def _values(self, dtype: DType, function: Entrywise = np.asarray) -> Array:
+        """The stored entries, weighted."""
+        data, weight = self._data, self.weight
+        if weight is None and data.dtype == dtype and function is np.asarray:
+            return data
+        values = np.empty(len(data), dtype)
+
+        def convert(run: slice) -> None:
+            part = data[run] if weight is None else data[run] * weight[self._columns(run)]
+            values[run] = part if function is np.asarray else function(part.astype(dtype))
+
+        self.algebra.for_rows(convert, len(data), 2 * READ, RUN)
+        return values
+
+    def _columns(self, run: slice) -> Array:
+        if self._by_rows:
+            return self._indices[run]
+        first, last = np.searchsorted(self._indptr, [run.start, run.stop - 1], "right") - 1
+        counts = np.diff(self._indptr[first : last + 2].clip(run.start, run.stop))
+        return np.repeat(np.arange(first, last + 1), counts)
+
+    def _compressed(self, values: Array) -> Compressed:
+        width = self.shape[self._by_rows]
+        return Compressed(self._indptr, self._indices, values, width, self.algebra)
+
+    def _matrix(self, dtype: DType) -> Compressed:
+        if self._current is None or self._current.data.dtype != dtype:
+            self._current = None  # never hold two converted copies
+            self._current = self._compressed(self._values(dtype))
+        return self._current
+
+    def keep(self, dtype: DType | None, budget: int | None = None) -> int:
+        if dtype is None:
+            return 0
+        values = self._matrix(dtype).data
+        return 0 if values is self._data else values.nbytes
+
+    def block_width(self, dtype: DType, rank: int) -> int:
+        return max(CACHE_LINE // dtype.itemsize, 8)
+
+    def _product(self, X: Array, transposed: bool) -> Array:
+        """``S @ X`` or ``Sᵀ @ X``."""
+        matrix, full = self._matrix(X.dtype), self._full
+        Y = matrix.gather(X) if self._by_rows != transposed else matrix.scatter(X)
+        if full is not None:
+            X = X if transposed else X[self._full_columns]
+            part = full.times(X) if full.wide == transposed else full.adjoint(X.conj()).conj()
+            Y[self._full_columns if transposed else ...] += part
+        return Y
+
+    def times(self, X: Array) -> Array:
+        return self._product(X, self.wide)
+
+    def adjoint(self, Y: Array) -> Array:
+        return self._product(Y.conj(), not self.wide).conj()
+
+    def survey(self, sums: bool) -> tuple[float, Array | None]:
+        values = self._matrix(self.dtype).data
+
+        def squares(run: slice) -> float:
+            return float(np.vdot(values[run], values[run]).real)
+
+        total = sum(self.algebra.for_rows(squares, len(values), READ, RUN))
+        return total, self.column_sums([np.asarray])[0] if sums else None
+
+    def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
+        dtype = double(self.dtype)
+        ones, found = np.ones((self.shape[0], 1), dtype), []
+        for function in functions:
+            matrix = self._compressed(self._values(dtype, function))
+            found.append((matrix.scatter if self._by_rows else matrix.gather)(ones)[:, 0])
+            del matrix
+        if self._full is not None:
+            for sums, part in zip(found, self._full.column_sums(functions), strict=True):
+                sums[self._full_columns] = part
+        return found
+
+    def require_finite(self) -> None:
+        require_finite(self._A)

@@ -1,0 +1,109 @@
+"""The options of ``svd``, checked once so that nothing further down has to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from eckart._errors import InputError
+from eckart._memory import parse_size
+from eckart._threads import MAX_THREADS
+
+Method = Literal["auto", "exact", "gram", "lanczos"]
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _number(name: str, value: object, interval: str, example: str) -> float:
+    """``interval`` is written as in mathematics: a square bracket includes its end."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if (
+            0 < number < 1
+            or (number, interval[0]) == (0, "[")
+            or (number, interval[-1]) == (1, "]")
+        ):
+            return number
+    raise InputError(f"{name}={value!r} must be a number in {interval}, such as {example}.")
+
+
+@dataclass
+class Options:
+    rank: Any
+    energy: float | None
+    error: float | None
+    center: bool
+    scale: bool
+    tol: float
+    full_matrices: bool
+    method: Method
+    rng: Any
+    threads: int | None
+    memory: Any
+    device: Any
+    progress: bool | None
+
+    def __post_init__(self) -> None:
+        self._check_target()
+        self.tol = _number("tol", self.tol, "[0, 1)", "1e-6")
+        for name in ("center", "scale", "full_matrices"):
+            if not isinstance(getattr(self, name), Integral | np.bool_):
+                raise InputError(f"{name}={getattr(self, name)!r:.40} must be True or False.")
+        if self.method not in get_args(Method):
+            choices = ", ".join(map(repr, get_args(Method)))
+            raise InputError(f"method={self.method!r} is not one of {choices}.")
+        if self.threads is not None and not (
+            _is_integer(self.threads) and 1 <= self.threads <= MAX_THREADS
+        ):
+            raise InputError(
+                f"threads={self.threads!r} must be a whole number from 1 to {MAX_THREADS}. "
+                "Leave it out to use every core."
+            )
+        if self.memory is not None:
+            self.memory = parse_size(self.memory)
+        if self.device is not None and str(self.device) != "cpu":
+            raise InputError(f"device={self.device!r} is not available. Use 'cpu' or leave it out.")
+        if self.rng is not None:
+            try:
+                self.rng = np.random.default_rng(self.rng)
+            except (TypeError, ValueError) as error:
+                message = f"rng={self.rng!r} must be a seed of 0 or more, or a NumPy Generator."
+                raise InputError(message) from error
+
+    def _check_target(self) -> None:
+        given = [name for name in ("rank", "energy", "error") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} each choose the rank. Give only one of them.")
+        if self.energy is not None:
+            self.energy = _number("energy", self.energy, "(0, 1]", "0.9 for 90%")
+        if self.error is not None:
+            self.error = _number("error", self.error, "[0, 1)", "0.05 for 5%")
+        if _is_integer(self.rank):
+            self.rank = int(self.rank)
+        elif self.rank is not None and not (isinstance(self.rank, str) and self.rank == "auto"):
+            raise InputError(
+                f'rank={self.rank!r} must be a whole number or "auto". '
+                "To keep a share of the matrix, give energy instead."
+            )
+
+    def check_against(self, shape: tuple[int, int]) -> None:
+        """What can be refused only once the matrix's shape is known."""
+        rows, columns = shape
+        if isinstance(self.rank, int) and not 1 <= self.rank <= min(shape):
+            raise InputError(
+                f"rank={self.rank} is impossible for a {rows} x {columns} matrix. "
+                f"Give a rank from 1 to {min(shape)}."
+            )
+        whole = self.rank in (None, min(shape)) and self.energy is None and self.error is None
+        if self.full_matrices and not whole:
+            raise InputError(
+                "full_matrices is for a whole SVD only. Leave out either it, "
+                "or rank, energy and error."
+            )
+        if self.scale and rows < 2:
+            raise InputError("A single row has no standard deviations. Leave out scale.")

@@ -1,0 +1,39 @@
+"""A progress bar that appears only once work has turned out to be long."""
+
+import sys
+import time
+from typing import Any
+
+DELAY = 1.0  # seconds of silence before an automatic bar is drawn
+
+
+class Progress:
+    """``show`` is True, False, or None for "when someone is watching, and it takes a while"."""
+
+    def __init__(self, show: bool | None = False) -> None:
+        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        self._enabled = watched if show is None else show
+        self._due = time.monotonic() + (0 if show else DELAY)
+        self._bar: Any = None
+        self._stage, self._share = "reading", 0.0
+
+    def report(self, stage: str, share: float) -> None:
+        """Name the stage and the estimated share done. The bar never moves backwards."""
+        self._stage, self._share = stage, max(self._share, min(share, 1.0))
+        self.tick()
+
+    def tick(self) -> None:
+        if not self._enabled or time.monotonic() < self._due:
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+            self._bar = tqdm(total=1.0, bar_format=layout, leave=False, desc="eckart")
+        self._bar.n = self._share
+        self._bar.set_description_str(f"eckart: {self._stage}")
+        self._due = time.monotonic() + 0.1
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,1 @@
+"""The mathematics. Nothing here knows how a matrix is stored."""

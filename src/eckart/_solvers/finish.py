@@ -1,0 +1,34 @@
+"""From approximate eigenvectors to singular triplets: one Rayleigh-Ritz step on M itself."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eckart._solvers.orthonormal import orthonormalise
+from eckart._solvers.problem import Factors, Problem, require_room
+from eckart._types import Array
+
+
+def finish(problem: Problem, X: Array) -> Factors:
+    """The best triplets that the columns of ``X``, from the short side, can give.
+
+    With V and MV = QR orthonormalised, they come from the SVD of R. Nothing is squared and
+    nothing is divided by a singular value, so graded and zero values come out right. V is always
+    M's right side, also where that is the long one, so that ``M V = U s`` holds to rounding.
+    """
+    op, algebra = problem.op, problem.op.algebra
+    dtype = np.result_type(X.dtype, op.dtype)
+    require_room(op.shape, X.shape[1], dtype)
+    algebra.team.progress.report("finishing", 0.85)
+    V = op.right_vectors(X)
+    del X
+    op.keep(None)
+    V = algebra.cast(V, dtype)
+    right = orthonormalise(algebra, V, problem.rng)
+    U = op.times(V)
+    left = orthonormalise(algebra, U, problem.rng)
+    small = left.R @ right.whitener
+    P, s, Zh = algebra.team.lapack(lambda: np.linalg.svd(small), 4 * len(small) ** 3)
+    algebra.combine(U, left.whitener @ P, U)
+    algebra.combine(V, right.whitener @ Zh.conj().T, V)
+    return Factors(U, s, V)

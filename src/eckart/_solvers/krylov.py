@@ -1,0 +1,131 @@
+"""A block Krylov decomposition ``B Q = Q H + P C`` of the Hermitian operator ``B = TᴴT``.
+
+This module only grows, shrinks and inspects it; ``lanczos`` decides when.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eckart._operators.operator import Normal
+from eckart._solvers.orthonormal import orthonormalise
+from eckart._types import Array, DType, double, eps
+
+
+@dataclass
+class Ritz:
+    """Approximate eigenpairs of B, largest first."""
+
+    values: Array
+    coefficients: Array
+    residuals: Array
+    """``‖B x - θ x‖`` as exact arithmetic would give it."""
+    noise: Array
+    """What rounding adds to that."""
+
+
+class Krylov:
+    """``basis`` holds the locked vectors, then Q, then the next block P; all are orthonormal.
+
+    B is deflated by the locked vectors: whatever a product has along them is thrown away.
+    """
+
+    def __init__(
+        self, normal: Normal, width: int, dtype: DType, slack: float, rng: np.random.Generator
+    ) -> None:
+        self._normal, self._algebra, self._slack, self._rng = normal, normal.algebra, slack, rng
+        self.width, self.dtype = width, dtype
+        self.basis = self._algebra.empty(normal.short, 0, dtype, "F")
+        self.locked = np.empty(0)
+        """The locked vectors' eigenvalues."""
+        self.size = self.steps = 0
+        self._H = np.zeros((0, 0), double(dtype))  # only the lower triangle is filled in
+        self._block: Array | None = None
+        self._coupled = 0  # the first column of Q that P is coupled to
+        self._weights = np.empty(0)  # ‖T q‖² for each column: its product rounds in proportion
+
+    @property
+    def full(self) -> bool:
+        return len(self.locked) + self.size + 2 * self.width > self.basis.shape[1]
+
+    def reserve(self, columns: int) -> None:
+        if columns > self.basis.shape[1]:
+            used = len(self.locked) + self.size + self.width * (self._block is not None)
+            basis = self._algebra.empty(self._normal.short, columns, self.dtype, "F")
+            self._algebra.copy(self.basis[:, :used], basis[:, :used])
+            self.basis, self._H = basis, np.pad(self._H, (0, columns - len(self._H)))
+
+    def _append(self, W: Array, removed: Array | float = 0.0) -> tuple[Array, Array]:
+        """Make ``W`` the next block. Returns its R, and its coefficients along the basis."""
+        end = len(self.locked) + self.size
+        basis = self.basis[:, :end] if end else None
+        whitener, R, along = orthonormalise(
+            self._algebra, W, self._rng, basis, removed, self._slack
+        )
+        self._block = self._algebra.combine(W, whitener, self._block)
+        self._algebra.copy(self._block, self.basis[:, end : end + self.width])
+        return R, along
+
+    def step(self) -> None:
+        """Move P into Q, at the price of one product with B."""
+        if self._block is None:
+            self._append(self._algebra.random(len(self.basis), self.width, self.dtype, self._rng))
+        assert self._block is not None
+        start, first, width = len(self.locked), self.size, self.width
+        W = self._normal.normal(self._block)
+        self.size = last = first + width
+        # Nearly all of W lies along its neighbours. With that gone, one pass over the whole basis
+        # removes the rest, where plain Gram-Schmidt would need two.
+        near = self._algebra.project_out(W, self.basis[:, start + self._coupled : start + last])
+        R, along = self._append(W, (abs(near) ** 2).sum(axis=0))
+        # Coefficients along older columns are rounding error of the size of the largest value.
+        # Leaving them out of H keeps that error from the small values.
+        diagonal = near[-width:] + along[-width:]
+        self._H[first:last, first:last] = (diagonal + diagonal.conj().T) / 2
+        self._H[last : last + width, first:last] = R
+        self._weights = np.append(self._weights, abs(diagonal.diagonal()))
+        self._coupled, self.steps = first, self.steps + 1
+
+    def ritz(self) -> Ritz:
+        size = self.size
+        H = self._H[:size, :size]
+        values, S = self._algebra.team.lapack(lambda: np.linalg.eigh(H), 3 * size**3)
+        values, S = values[::-1].clip(0), S[:, ::-1]
+        coupling = self._H[size : size + self.width, self._coupled : size] @ S[self._coupled :]
+        largest = max(values[0], *self.locked[:1], self._normal.cancelled**2)
+        noise = eps(self.dtype) * np.sqrt(largest * (self._weights @ abs(S) ** 2))
+        noise += 2 * eps(H.dtype) * values[0]
+        return Ritz(values, S, np.linalg.norm(coupling, axis=0), noise)
+
+    def leading(self, ritz: Ritz, count: int, in_place: bool = False) -> tuple[Array, Array]:
+        """The ``count`` largest eigenpairs among the locked ones and the Ritz pairs."""
+        start = len(self.locked)
+        values = np.append(self.locked, ritz.values)
+        order = np.argsort(-values, kind="stable")[:count]
+        S = np.zeros((start + self.size, count), ritz.coefficients.dtype)
+        is_locked = order < start
+        S[order[is_locked], is_locked] = 1
+        S[start:, ~is_locked] = ritz.coefficients[:, order[~is_locked] - start]
+        out = self.basis[:, :count] if in_place else None
+        return values[order], self._algebra.combine(self.basis[:, : len(S)], S, out)
+
+    def shrink(self, ritz: Ritz, keep: int) -> None:
+        """A thick restart (Wu and Simon, 2000): Q becomes its leading Ritz vectors, and P stays."""
+        assert self._block is not None
+        size, width, S = self.size, self.width, ritz.coefficients[:, :keep]
+        active = self.basis[:, len(self.locked) :]
+        self._algebra.combine(active[:, :size], S, active[:, :keep])
+        self._algebra.copy(self._block, active[:, keep : keep + width])
+        coupling = self._H[size : size + width, :size] @ S
+        self._H.fill(0)
+        self._H[:keep, :keep] = np.diag(ritz.values[:keep])
+        self._H[keep : keep + width, :keep] = coupling
+        self.size, self._coupled, self._weights = keep, 0, self._weights @ abs(S) ** 2
+
+    def lock(self, ritz: Ritz, count: int) -> None:
+        """Lock the ``count`` leading pairs, and start again from fresh random vectors."""
+        self.locked = self.leading(ritz, count, in_place=True)[0]
+        self._H.fill(0)
+        self.size, self._coupled, self._block, self._weights = 0, 0, None, np.empty(0)

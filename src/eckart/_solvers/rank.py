@@ -1,0 +1,80 @@
+"""Rules for how many components to keep."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from eckart._types import Array
+
+
+def _tails(squares: Array, leftover: float) -> Array:
+    """The squared error at ranks 0, 1, ..., summed from the small end so that nothing cancels."""
+    return np.cumsum(np.append(leftover, squares[::-1]))[::-1]
+
+
+@dataclass(frozen=True)
+class Fixed:
+    rank: int
+
+    def count(self, squares: Array, leftover: float, noise: float) -> int | None:
+        """The rank, or None if it lies beyond the values known so far.
+
+        ``squares`` are the leading squared singular values, ``leftover`` is the sum of the rest,
+        and a sum of squares up to ``noise`` cannot be told from zero.
+        """
+        return self.rank if len(squares) >= self.rank else None
+
+    def at_least(self, squares: Array, total: float) -> int:
+        """A lower bound on the rank, from some leading squared values."""
+        return self.rank
+
+
+@dataclass(frozen=True)
+class WithinError:
+    """The smallest rank that leaves at most ``share`` of the squared norm."""
+
+    share: float
+    slack: float
+    """Relative allowance for rounding, so that an exact tie counts as reached."""
+
+    def count(self, squares: Array, leftover: float, noise: float) -> int | None:
+        tails = _tails(squares, leftover)
+        enough = tails <= self.share * (1 + self.slack) * tails[0] + noise
+        return int(enough.argmax()) if enough.any() else None
+
+    def at_least(self, squares: Array, total: float) -> int:
+        missing = (1 - self.share) * total - squares.sum()
+        return len(squares) + int(missing / squares[-1]) if missing > 1e-3 * total else 0
+
+
+@dataclass(frozen=True)
+class AboveNoise:
+    """The optimal hard threshold of Gavish and Donoho (2014), equation 11.
+
+    They estimate the noise from the median singular value, which needs the whole spectrum. Here
+    its variance is what rank k leaves over, per remaining degree of freedom, and the rank is the
+    largest k whose last value stands above the threshold for that variance. As with the median,
+    at least half of the spectrum must be noise.
+    """
+
+    long: int
+    short: int
+
+    def count(self, squares: Array, leftover: float, noise: float) -> int | None:
+        ratio = self.short / self.long
+        factor = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + math.sqrt(ratio**2 + 14 * ratio + 1))
+        k = np.arange(1, min(len(squares), self.short // 2) + 1)
+        variance = _tails(squares, leftover)[k] / ((self.long - k) * (self.short - k))
+        above = squares[k - 1] > np.maximum(factor * self.long * variance, noise)
+        rank = int(k[above].max(initial=0))
+        return rank if rank < len(squares) else None
+
+    def at_least(self, squares: Array, total: float) -> int:
+        return 0
+
+
+Rule: TypeAlias = Fixed | WithinError | AboveNoise

@@ -1,0 +1,170 @@
+"""The public call: adapt the input, choose a solver, solve, check."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from eckart._arrays import as_matrix, column_names, is_linear_operator
+from eckart._errors import ConvergenceError
+from eckart._operators.adapt import SMALL, operator_for, storage_for
+from eckart._operators.moments import too_large
+from eckart._options import Method, Options
+from eckart._progress import Progress
+from eckart._result import Decomposition, Info
+from eckart._solvers.check import Checked
+from eckart._solvers.plan import solve
+from eckart._solvers.problem import SINGLE_PRECISION_TOL, Problem, require_room
+from eckart._solvers.rank import AboveNoise, Fixed, Rule, WithinError
+from eckart._threads import Team, default_threads
+from eckart._types import DType, eps, result_type
+
+
+def svd(
+    A: Any,
+    rank: int | Literal["auto"] | None = None,
+    *,
+    energy: float | None = None,
+    error: float | None = None,
+    center: bool = False,
+    scale: bool = False,
+    tol: float = 1e-3,
+    full_matrices: bool = False,
+    method: Method = "auto",
+    rng: int | np.random.Generator | None = None,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> Decomposition:
+    """The leading singular triplets of ``A``, with their accuracy measured.
+
+    ``U`` and ``Vt`` are orthonormal to working precision, and for every triplet ``|A v - s u|``
+    and ``|Aᴴ u - s v|`` are at most ``tol * s`` plus a small multiple of ``eps * s[0]``.
+
+    Parameters
+    ----------
+    A
+        Nested lists, an array, a SciPy sparse matrix or ``LinearOperator``, a pandas or Polars
+        frame, or the path of a file that `read_matrix` opens. It is never modified.
+    rank
+        How many triplets, or ``"auto"`` for those that stand above the noise (possibly none).
+        With no rank, energy or error, the whole thin SVD.
+    energy
+        Keep the smallest rank that holds this share of the squared Frobenius norm.
+    error
+        Keep the smallest rank whose relative Frobenius error is at most this.
+    center, scale
+        Subtract the column means; divide by the column standard deviations (ddof 1).
+    tol
+        The relative residual allowed. Up to 500,000 entries, results have full precision.
+    full_matrices
+        Square ``U`` and ``Vt``, for a whole SVD only.
+    method
+        ``"exact"`` (LAPACK), ``"gram"`` or ``"lanczos"``, in place of the automatic choice.
+    rng
+        A seed or generator for the starting vectors. The default is a fixed seed.
+    threads
+        By default every core, or as many as BLAS has been limited to.
+    memory
+        A budget such as ``"500MB"`` for working memory, beyond the input and the result.
+    device
+        Where to compute: ``"cpu"``.
+    progress
+        Whether to draw a bar. By default, for long work in a terminal or notebook.
+
+    Raises
+    ------
+    InputError
+        If the matrix or an option cannot be used.
+    ConvergenceError
+        If the accuracy cannot be reached. Its ``result`` is the best that was found.
+
+    Examples
+    --------
+    >>> U, s, Vt = svd([[1, 1, 0], [3, 3, 0], [0, 0, 2]], rank=1)
+    >>> s.round(4), Vt.round(4) + 0
+    (array([4.4721]), array([[0.7071, 0.7071, 0.    ]]))
+    """
+    started = time.perf_counter()
+    options = Options(
+        rank, energy, error, center, scale, tol, full_matrices,
+        method, rng, threads, memory, device, progress,
+    )  # fmt: skip
+    if isinstance(A, str | os.PathLike):
+        from eckart._io.matrix import read_matrix
+
+        A = read_matrix(A)
+    names, A = column_names(A), as_matrix(A)
+    shape, dtype = (int(A.shape[0]), int(A.shape[1])), result_type(np.dtype(A.dtype))
+    options.check_against(shape)
+    rule = _rule(options, shape, dtype)
+    require_room(shape, rule.rank if isinstance(rule, Fixed) else 1, dtype)
+
+    small = math.prod(shape) <= SMALL
+    size = options.threads or (1 if small else default_threads())
+    # A LinearOperator's products are the user's own code, which keeps its BLAS threads.
+    foreign = is_linear_operator(A)
+    with Team(1 if foreign else size, Progress(progress), size if foreign else 1) as team:
+        aim = 0.0 if small else options.tol
+        op = operator_for(storage_for(A, team), options, strict=aim < SINGLE_PRECISION_TOL)
+        problem = Problem(op, rule, aim, options.memory, options.rng)
+        checked, solver = solve(problem, method, full_matrices)
+
+    info = Info(solver, op.passes, time.perf_counter() - started, options.tol)
+    result = _decomposition(problem, checked, info, names)
+    if checked.excess > 1:
+        raise ConvergenceError(
+            f"A residual is {checked.excess:.3g} times what tol={options.tol:g} allows, after "
+            f"{op.passes} passes. Raise tol, try method='exact', or use this error's .result.",
+            result,
+        )
+    return result
+
+
+def _rule(options: Options, shape: tuple[int, int], dtype: DType) -> Rule:
+    if options.rank == "auto":
+        return AboveNoise(max(shape), min(shape))
+    if options.energy is not None:
+        share = 1 - options.energy
+        return WithinError(share, 4 * eps(dtype) / (share or 1))
+    if options.error is not None:
+        return WithinError(options.error**2, 8 * eps(dtype))
+    return Fixed(options.rank or min(shape))
+
+
+def _decomposition(
+    problem: Problem, checked: Checked, info: Info, names: list[Any] | None
+) -> Decomposition:
+    """Back from the operator's unit to the user's."""
+    op, moments = problem.op, problem.op.moments
+    if checked.s.size and float(checked.s[0]) * moments.unit > float(np.finfo(op.dtype).max):
+        raise too_large(op.storage)
+    # Relative to s, or where s is too small for that to mean anything, to the rounding level.
+    sizes = np.maximum(checked.s.astype(float), checked.floor / max(info.tol, problem.rounding))
+    leftover: float | Callable[[], float]
+    if checked.leftover is None:
+
+        def leftover() -> float:
+            return math.sqrt(op.distance(checked.U, checked.s, checked.V)) * moments.unit
+    else:
+        leftover = math.sqrt(checked.leftover) * moments.unit
+    return Decomposition(
+        checked.U,
+        (checked.s.astype(float) * moments.unit).astype(checked.s.dtype),
+        checked.V.conj().T,
+        moments.mean,
+        moments.scale,
+        checked.residuals / np.where(sizes > 0, sizes, 1),
+        info,
+        _leftover=leftover,
+        _mean_remainder=moments.mean_remainder,
+        _columns=None
+        if names is None or len(set(map(str, names))) < len(names)
+        else list(map(str, names)),
+    )
