@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -23,17 +24,46 @@ def kernel(function: Callable[..., Any], signature: Any = None) -> Callable[...,
     return compiled
 
 
+@contextmanager
+def _rolled_loop(builder: Any, start: Any, stop: Any, step: int) -> Iterator[Any]:
+    """A loop that LLVM leaves as written. Unrolled by LLVM, a full tile spills its registers."""
+    with cgutils.for_range_slice(builder, start, stop, INT64(step)) as (index, _):
+        yield index
+        latch = builder.basic_block
+    module = builder.module
+    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    identity = ir.MDValue(module, [], name=str(len(module.metadata)))
+    identity.operands = (identity, hint)  # LLVM's convention: a loop's node names itself first
+    latch.terminator.set_metadata("llvm.loop", identity)
+
+
+def unrolled(
+    builder: Any, start: Any, stop: Any, by: int, body: Callable[..., None], bulk: Any = None
+) -> None:
+    """Emit ``body(index, count, is_tail)`` over a range: ``by`` at a time, as far as ``bulk`` at
+    most, and then singly for the tail."""
+    length = builder.sub(stop if bulk is None else bulk, start)
+    whole = builder.add(start, builder.and_(length, INT64(-by)))
+    for first, last, count, is_tail in ((start, whole, by, False), (whole, stop, 1, True)):
+        with _rolled_loop(builder, first, last, count) as index:
+            body(index, count, is_tail)
+
+
 class Vectors:
     """Emits operations on vectors of ``lanes`` floats. LLVM maps them to any processor."""
 
     def __init__(self, context: Any, builder: Any, dtype: Any, lanes: int) -> None:
-        self.context, self.builder, self.lanes = context, builder, lanes
+        self.context, self.builder, self.dtype, self.lanes = context, builder, dtype, lanes
         self.type = ir.VectorType(context.get_value_type(dtype), lanes)
         self.zero = ir.Constant(self.type, None)
+        self.per_line = 512 // dtype.bitwidth
         self._suffix = f"v{lanes}f{dtype.bitwidth}"
 
     def data(self, array_type: Any, array: Any) -> Any:
         return self.context.make_array(array_type)(self.context, self.builder, array).data
+
+    def variable(self, value: Any) -> Any:
+        return cgutils.alloca_once_value(self.builder, value)
 
     def at(self, pointer: Any, index: Any, stride: Any = None) -> Any:
         """The address ``index * stride`` elements on."""
@@ -41,11 +71,43 @@ class Vectors:
         offset = index if stride is None else self.builder.mul(index, stride)
         return self.builder.gep(pointer, [offset])
 
+    def smaller(self, a: Any, b: Any) -> Any:
+        return self.builder.select(self.builder.icmp_signed("<", a, b), a, b)
+
+    def larger(self, a: Any, b: Any) -> Any:
+        return self.builder.select(self.builder.icmp_signed(">", a, b), a, b)
+
     def splat(self, value: Any) -> Any:
         empty = ir.Constant(ir.VectorType(value.type, self.lanes), None)
         first = self.builder.insert_element(empty, value, INT32(0))
         everywhere = ir.Constant(ir.VectorType(INT32, self.lanes), None)
         return self.builder.shuffle_vector(first, empty, everywhere)
+
+    def splat_pair(self, pointer: Any) -> Any:
+        """The two floats at ``pointer``, over and over."""
+        pair = ir.VectorType(self.type.element, 2)
+        loaded = self.builder.load(self.builder.bitcast(pointer, pair.as_pointer()), align=1)
+        return self._pick(loaded, loaded, [lane % 2 for lane in range(self.lanes)])
+
+    def weave(self, x: Any, y: Any) -> list[Any]:
+        """Two vectors of the pairs ``(x[n], y[n])``, in the order that takes one instruction."""
+        return [self._pick(x, y, half) for half in self._halves(self._woven)]
+
+    def unweave(self, low: Any, high: Any) -> list[Any]:
+        inverse = sorted(range(2 * self.lanes), key=self._woven.__getitem__)
+        return [self._pick(low, high, half) for half in self._halves(inverse)]
+
+    @property
+    def _woven(self) -> list[int]:
+        run = self.per_line // 8  # shuffles are quickest within 128 bits
+        order = sorted(range(self.lanes), key=lambda lane: lane // run % 2)
+        return [lane + offset for lane in order for offset in (0, self.lanes)]
+
+    def _halves(self, lanes: list[int]) -> tuple[list[int], list[int]]:
+        return lanes[: self.lanes], lanes[self.lanes :]
+
+    def _pick(self, x: Any, y: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(x, y, ir.VectorType(INT32, self.lanes)(lanes))
 
     def first(self, count: Any) -> Any:
         """A mask of the first ``count`` lanes."""

@@ -27,7 +27,7 @@ def storage_for(A: Any, team: Team) -> Storage:
         from eckart._operators.sparse import Sparse, canonical
 
         algebra = Algebra(team, not small)
-        A = canonical(A, algebra.compiled)
+        A = canonical(A, algebra)
         return Dense(A.toarray(), algebra) if small else Sparse(A, algebra)
     storage = MatrixFree(A, Algebra(team, not small))
     if not small:

@@ -23,7 +23,6 @@ READ = 16
 THREAD_WORK = 8e6  # less than this (0.15 ms) does not repay waking a thread
 PIECE_WORK = 4e9  # a thread looks for Ctrl-C at least this often (0.1 s)
 TILE_BYTES = 1 << 19  # a piece that is worked on twice stays in the second-level cache
-KERNEL_COLUMNS = 160  # wider products repay BLAS's copying
 
 
 class Algebra:
@@ -85,35 +84,87 @@ class Algebra:
             return A
         return self.copy(A, self.empty(len(A), A.shape[1], dtype))
 
-    def multiply(self, A: Array, B: Array, out: Array, add: bool = False) -> None:
-        """``out = A @ B`` or ``out += A @ B``, on the calling thread alone."""
-        if self.compiled and A.dtype.kind == "f" and A.size and 0 < B.shape[1] <= KERNEL_COLUMNS:
-            from eckart._kernels import dense
+    def add(self, total: Array, parts: list[Array]) -> None:
+        def work(rows: slice) -> None:
+            for part in parts:
+                total[rows] += part[rows]
 
-            rows_contiguous = B.strides[1] == out.strides[1] == A.itemsize
-            if dense.SUPPORTED and rows_contiguous and len(A) >= dense.TILE_ROWS:
-                return dense.multiplier(A.dtype)(A, B, out, add)
-        if add:
-            out += A @ B
+        if parts:
+            self.for_tiles(work, total)
+
+    def accumulator(self, rows: int, columns: int, dtype: DType) -> Array:
+        """Zeros to add products to, with spare columns if that makes adding quicker."""
+        kernels = self._kernels(dtype)
+        columns += -columns % (kernels.VECTOR_BYTES // dtype.itemsize) if kernels else 0
+        total = self.empty(rows, columns, dtype)
+        total.fill(0)
+        return total
+
+    def has_kernels(self, dtype: DType) -> bool:
+        return self._kernels(dtype) is not None
+
+    def _kernels(self, dtype: DType) -> Any:
+        if not self.compiled or dtype.kind != "f":
+            return None
+        from eckart._kernels import dense
+
+        return dense if dense.SUPPORTED else None
+
+    def _kernels_for(self, A: Array, B: Array, out: Array) -> Any:
+        """The dense kernels, if they can take these operands."""
+        kernels = self._kernels(A.dtype) if A.size and B.size else None
+        contiguous = B.strides[1] == out.strides[1] == A.itemsize and A.itemsize in A.strides
+        return kernels if kernels and contiguous and len(out) >= kernels.MIN_ROWS else None
+
+    def multiply(self, A: Array, B: Array, out: Array, add: bool = False) -> None:
+        """``out = A @ B`` or ``out += A @ B``, on the calling thread alone.
+
+        Here and below, ``out`` may have spare columns, which are left in any state.
+        """
+        if kernels := self._kernels_for(A, B, out):
+            kernels.multiplier(A.dtype)(A, B, out, kernels.ADD if add else kernels.SET)
+        elif add:
+            out[:, : B.shape[1]] += A @ B
         else:
-            np.matmul(A, B, out=out)
+            np.matmul(A, B, out=out[:, : B.shape[1]])
+
+    def add_normal(self, A: Array, X: Array, out: Array) -> None:
+        """``out += Aᴴ @ A @ X``, reading A from memory once if its rows are contiguous."""
+        kernels = self._kernels_for(A, X, out)
+        if kernels and A.strides[1] == A.itemsize and len(A) >= kernels.TILE_ROWS:
+            return kernels.multiplier(A.dtype)(A, X, out, kernels.ADD_NORMAL)  # type: ignore[no-any-return]
+        Y = np.empty((len(A), X.shape[1]), X.dtype)
+        self.multiply(A, X, Y)
+        self.multiply(A.conj().T, Y, out, add=True)
+
+    def add_gram(self, A: Array, out: Array) -> None:
+        """``out += Aᴴ @ A`` on and above the diagonal; ``mirrored`` completes it."""
+        if kernels := self._kernels_for(A, A, out):
+            height = max(TILE_BYTES // (A.shape[1] * A.itemsize), 256)
+            for first in range(0, len(A), height):
+                tile = A[first : first + height]
+                kernels.multiplier(A.dtype)(tile.T, tile, out, kernels.ADD_UPPER)
+        else:
+            out[:, : A.shape[1]] += A.conj().T @ A
 
     def inner(self, A: Array, B: Array) -> Array:
         """``Aᴴ @ B``, a small matrix."""
+        shape, halved = (A.shape[1], B.shape[1]), A is B and A.shape[1] > 32
 
         def task(pieces: Iterator[slice]) -> Array:
-            total = np.zeros((A.shape[1], B.shape[1]), double(B.dtype))
-            part = np.empty(total.shape, B.dtype)
+            total = np.zeros(shape, double(B.dtype))
             for rows in pieces:
-                if A is B and A.shape[1] > 48:
-                    np.matmul(A[rows].conj().T, B[rows], out=part)  # BLAS does half of this one
-                    total += part
+                part = self.accumulator(*shape, B.dtype)
+                if halved:
+                    self.add_gram(A[rows], part)
+                    total += part[:, : shape[1]]
                 else:
                     self.multiply(A[rows].T, B[rows].conj(), part)
-                    total += part.conj()
+                    total += part[:, : shape[1]].conj()
             return total
 
-        return add_up(self.over_rows(task, len(A), A.shape[1] * max(B.shape[1], READ)))
+        total = add_up(self.over_rows(task, len(A), shape[0] * max(shape[1], READ)))
+        return mirrored(total) if halved else total
 
     def combine(self, A: Array, S: Array, out: Array | None = None, add: bool = False) -> Array:
         """``A @ S`` for a small ``S``. ``out`` may be the leading columns of ``A`` itself."""
@@ -172,6 +223,15 @@ class Algebra:
                 (abs(part) >= enough[columns]).argmax(axis=0), range(len(columns))
             ]
         return found
+
+
+def mirrored(upper: Array) -> Array:
+    """Make a square matrix Hermitian, in place, from its upper triangle."""
+    for first in range(0, len(upper), 128):  # a strip stays in the cache while it is transposed
+        strip = slice(first, first + 128)
+        upper[strip.stop :, strip] = upper[strip, strip.stop :].conj().T
+        upper[strip, strip] = np.triu(upper[strip, strip]) + np.triu(upper[strip, strip], 1).conj().T
+    return upper
 
 
 def add_up(parts: list[Any]) -> Array:

@@ -9,14 +9,14 @@ import numpy as np
 
 from eckart import _memory
 from eckart._arrays import require_finite
-from eckart._operators.algebra import READ, TILE_BYTES, Algebra, add_up
+from eckart._operators.algebra import READ, TILE_BYTES, Algebra, add_up, mirrored
 from eckart._operators.storage import Entrywise, Storage
 from eckart._types import Array, DType, double, single
 
 Value = TypeVar("Value")
 Tiles = Iterator[tuple[slice, Array]]
 
-GRAM_ROWS = 4096  # BLAS needs this depth to reach its speed
+GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
 COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
 
 
@@ -117,43 +117,54 @@ class Dense(Storage):
         return Y
 
     def adjoint(self, Y: Array) -> Array:
-        return self._fold(lambda rows, _: Y[rows], Y, None)
+        def add(rows: slice, tile: Array, total: Array) -> None:
+            self.algebra.multiply(tile.T, Y[rows].conj(), total, add=True)
+
+        return self._fold(add, Y.shape[1], Y.dtype).conj()
 
     def normal(self, X: Array) -> Array:
         if not self._by_rows and self._ready(X.dtype) is not None:
             return super().normal(X)  # no tile of useful height would stay in the cache
-
-        def image(_: slice, tile: Array) -> Array:
-            Y = np.empty((len(tile), X.shape[1]), X.dtype)
-            self.algebra.multiply(tile, X, Y)
-            return Y
-
-        return self._fold(image, X, self._tile_height(X.dtype))
-
-    def _fold(
-        self, image: Callable[[slice, Array], Array], like: Array, height: int | None
-    ) -> Array:
-        """The sum over tiles of ``tileᴴ @ image(rows, tile)``."""
-
-        def task(tiles: Tiles) -> Array:
-            Z = self.algebra.empty(self.short, like.shape[1], like.dtype)
-            Z.fill(0)
-            for rows, tile in tiles:
-                self.algebra.multiply(tile.T, image(rows, tile).conj(), Z, add=True)
-            return Z
-
-        return add_up(self._over_tiles(task, like.dtype, like.shape[1], height)).conj()
+        fused = self.algebra.has_kernels(X.dtype)  # they cut their own tiles
+        return self._fold(
+            lambda _, tile, total: self.algebra.add_normal(tile, X, total),
+            X.shape[1],
+            X.dtype,
+            None if fused else self._tile_height(X.dtype),
+        )
 
     def gram(self, dtype: DType) -> Array:
+        compiled = self.algebra.has_kernels(dtype) and self._by_rows
+        height = max(GRAM_ROWS[compiled], self._tile_height(dtype) // 2)
+        threads = max(2, self.long // self.short)  # each holds a Gram matrix
+        upper = self._fold(
+            lambda _, tile, total: self.algebra.add_gram(tile, total),
+            self.short,
+            dtype,
+            height,
+            threads,
+        )
+        return mirrored(upper)
+
+    def _fold(
+        self,
+        add: Callable[[slice, Array, Array], None],
+        columns: int,
+        dtype: DType,
+        height: int | None = None,
+        threads: int | None = None,
+    ) -> Array:
+        """The sum of what ``add(rows, tile, total)`` adds for each tile."""
+
         def task(tiles: Tiles) -> Array:
-            total, part = (np.zeros((self.short, self.short), dtype) for _ in range(2))
-            for _, tile in tiles:
-                total += np.matmul(tile.conj().T, tile, out=part)
+            total = self.algebra.accumulator(self.short, columns, dtype)
+            for rows, tile in tiles:
+                add(rows, tile, total)
             return total
 
-        threads = max(2, self.long // self.short)  # each holds two Gram matrices
-        height = max(GRAM_ROWS, self._tile_height(dtype))
-        return add_up(self._over_tiles(task, dtype, self.short / 8, height, threads))
+        total, *others = self._over_tiles(task, dtype, columns, height, threads)
+        self.algebra.add(total, others)
+        return total[:, :columns]
 
     def to_dense(self) -> Array:
         dtype = double(self.dtype)

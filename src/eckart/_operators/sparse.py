@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from eckart import _memory
 from eckart._arrays import require_finite
 from eckart._errors import InputError
 from eckart._operators.algebra import CACHE_LINE, READ, Algebra
@@ -16,20 +17,19 @@ from eckart._operators.storage import Entrywise, Storage
 from eckart._types import Array, DType, double
 
 RUN = 1 << 16  # stored entries converted at a time
+KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]
 
 
-def canonical(A: Any, compiled: bool) -> Any:
+def canonical(A: Any, algebra: Algebra) -> Any:
     """CSR or CSC with no entry listed twice, and with indices that the kernels can trust."""
     if A.format not in ("csr", "csc"):
-        return canonical(A.tocsr() if A.shape[0] >= A.shape[1] else A.tocsc(), compiled)
+        return canonical(A.tocsr() if A.shape[0] >= A.shape[1] else A.tocsc(), algebra)
     lines, width = A.shape if A.format == "csr" else A.shape[::-1]
     indptr, indices = A.indptr, A.indices
     valid = len(indptr) == lines + 1 and indptr[0] == 0 and not (indptr[1:] < indptr[:-1]).any()
     valid = valid and indptr[-1] <= min(len(indices), len(A.data))
-    if valid and compiled:
-        from eckart._kernels.sparse import inspect
-
-        valid, repeats = inspect(np.ascontiguousarray(indptr), np.ascontiguousarray(indices), width)
+    if valid and algebra.compiled:
+        valid, repeats = _inspect(Compressed(*_arrays(A), width, algebra))
     elif valid:
         used = indices[: indptr[-1]]
         valid, repeats = ((used >= 0) & (used < width)).all(), True
@@ -44,6 +44,23 @@ def canonical(A: Any, compiled: bool) -> Any:
     return A
 
 
+def _arrays(A: Any) -> tuple[Array, Array, Array]:
+    indptr, indices, data = map(np.ascontiguousarray, (A.indptr, A.indices, A.data))
+    return indptr, indices[: indptr[-1]], data[: indptr[-1]]
+
+
+def _inspect(matrix: Compressed) -> tuple[bool, bool]:
+    from eckart._kernels.entries import inspect
+
+    def task(pieces: Iterator[slice]) -> list[tuple[bool, bool]]:
+        scratch = np.zeros(matrix.columns, matrix.indptr.dtype)
+        return [inspect(*matrix.arrays(rows)[:2], scratch) for rows in pieces]
+
+    shares = matrix.algebra.team.run(task, matrix.pieces, matrix.folding_threads)
+    valid, repeats = zip(*(found for share in shares for found in share), strict=True)
+    return all(valid), any(repeats)
+
+
 class Sparse(Storage):
     """Columns with a shift are nearly full, so they are set aside as a dense matrix."""
 
@@ -51,9 +68,8 @@ class Sparse(Storage):
         super().__init__(A, algebra)
         self._A = A
         self._by_rows = A.format == "csr"
-        self._indptr = np.ascontiguousarray(A.indptr)
-        self._indices = np.ascontiguousarray(A.indices[: A.nnz])
-        self._data = np.ascontiguousarray(A.data[: A.nnz])
+        self._indptr, self._indices, self._data = _arrays(A)
+        self._packed: Compressed | None = None
         self._current: Compressed | None = None
         self._full_columns = np.empty(0, int)
         self._full: Dense | None = None
@@ -64,7 +80,7 @@ class Sparse(Storage):
 
     def transformed(self, shift: Array | None, weight: Array | None) -> Self:
         other = super().transformed(shift, weight)
-        other._current = None
+        other._current = other._packed = None
         if shift is not None and len(columns := np.flatnonzero(shift)):
             other.weight = np.ones(self.shape[1]) if weight is None else weight.copy()
             full = Dense(self._A[:, columns].toarray(), self.algebra)
@@ -73,9 +89,10 @@ class Sparse(Storage):
         return other
 
     def _values(self, dtype: DType, function: Entrywise = np.asarray) -> Array:
-        """The stored entries, weighted."""
+        """The stored entries, weighted, and fit for products in ``dtype``."""
         data, weight = self._data, self.weight
-        if weight is None and data.dtype == dtype and function is np.asarray:
+        readable = data.dtype == dtype or (self.algebra.compiled and data.dtype.char in KERNEL_TYPES)
+        if weight is None and readable and function is np.asarray:
             return data
         values = np.empty(len(data), dtype)
 
@@ -98,16 +115,28 @@ class Sparse(Storage):
         return Compressed(self._indptr, self._indices, values, width, self.algebra)
 
     def _matrix(self, dtype: DType) -> Compressed:
-        if self._current is None or self._current.data.dtype != dtype:
+        if self._current is None or not (
+            self._current.data is self._data or self._current.data.dtype == dtype
+        ):
             self._current = None  # never hold two converted copies
             self._current = self._compressed(self._values(dtype))
         return self._current
 
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
+        if dtype != np.float32:
+            self._packed = None
         if dtype is None:
             return 0
-        values = self._matrix(dtype).data
-        return 0 if values is self._data else values.nbytes
+        if self._packed is None:
+            matrix = self._matrix(dtype)
+            if dtype != np.float32 or not matrix.compiled or self._full is not None:
+                return 0 if matrix.data is self._data else matrix.data.nbytes
+            from eckart._operators.packing import pack, packed_bytes
+
+            if not _memory.fits(2 * packed_bytes(matrix), budget):  # half is for the basis
+                return 0 if matrix.data is self._data else matrix.data.nbytes
+            self._packed, self._current = pack(matrix, self._by_rows == self.wide), None
+        return self._packed.data.nbytes + self._packed.indices.nbytes
 
     def block_width(self, dtype: DType, rank: int) -> int:
         return max(CACHE_LINE // dtype.itemsize, 8)
@@ -128,11 +157,19 @@ class Sparse(Storage):
     def adjoint(self, Y: Array) -> Array:
         return self._product(Y.conj(), not self.wide).conj()
 
+    def normal(self, X: Array) -> Array:
+        if self._packed is not None and X.dtype == np.float32:
+            return self._packed.normal(X)
+        matrix = self._matrix(X.dtype)
+        fused = matrix.compiled and self._full is None and self._by_rows != self.wide
+        return matrix.normal(X) if fused else super().normal(X)
+
     def survey(self, sums: bool) -> tuple[float, Array | None]:
         values = self._matrix(self.dtype).data
 
         def squares(run: slice) -> float:
-            return float(np.vdot(values[run], values[run]).real)
+            part = values[run].astype(self.dtype, copy=False)
+            return float(np.vdot(part, part).real)
 
         total = sum(self.algebra.for_rows(squares, len(values), READ, RUN))
         return total, self.column_sums([np.asarray])[0] if sums else None
