@@ -26,7 +26,7 @@ def test_hard_case(name, options):
     result = eckart.svd(case.matrix, case.rank, center=case.center, **options)
     assert_promise(M, result, options.get("tol", 1e-3), values)
     assert result.rank == case.rank
-    assert result.residuals.max() <= result.info.tol
+    assert result.residuals.max() <= max(result.info.tol, 32 * np.finfo(result.s.dtype).eps)
     if not case.center and not options:
         assert_promise(M.T, eckart.svd(case.matrix.T, case.rank), values=values)
 

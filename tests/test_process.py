@@ -70,6 +70,16 @@ def test_a_users_thread_limit_is_kept_and_respected():
         assert default_threads() == 1 or not before
 
 
+def test_other_threads_can_still_set_limits_afterwards():
+    def limited():
+        with threadpool_limits(1):
+            return {library["num_threads"] for library in threadpool_info()}
+
+    eckart.svd(decaying(), 3)
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(limited).result() <= {1}
+
+
 @posix
 def test_a_forked_child_can_decompose():
     code = """
@@ -94,7 +104,7 @@ try:
     while True:
         eckart.svd({call}, progress=True)
 except KeyboardInterrupt:
-    print(threadpoolctl.threadpool_info()[0] == before, eckart.svd(A, 1).rank)
+    print(before in threadpoolctl.threadpool_info(), eckart.svd(A, 1).rank)
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", LARGE + code], **pipes) as child:
@@ -102,7 +112,10 @@ except KeyboardInterrupt:
         while b"decomposing" not in shown and b"iterating" not in shown and child.poll() is None:
             shown += child.stderr.read1()
         child.send_signal(signal.SIGINT)
-        assert child.communicate(timeout=120)[0] == b"True 1\n"
+        try:
+            assert child.communicate(timeout=120)[0] == b"True 1\n"
+        finally:
+            child.kill()
         assert child.returncode == 0
 
 

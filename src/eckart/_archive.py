@@ -67,13 +67,14 @@ def whole_file(path: PathLike) -> Iterator[BinaryIO]:
 @contextmanager
 def reading(path: PathLike, kind: str, *damage: type[Exception]) -> Iterator[None]:
     """Turn whatever a library raises on a missing, cut or foreign file into an InputError."""
+    signs_of_damage: tuple[type[Exception], ...] = (*DAMAGE, *damage)
     try:
         yield
     except InputError:
         raise
     except MemoryError as error:
         raise InputError(f"{path} describes more data than fits in memory: {error}") from error
-    except (*DAMAGE, *damage) as error:
+    except signs_of_damage as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         raise InputError(

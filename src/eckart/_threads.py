@@ -6,7 +6,9 @@ meanwhile, because its idle workers spin and would take the cores from ours.
 
 from __future__ import annotations
 
+import atexit
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -35,6 +37,7 @@ class _Shared:
         self.lock = threading.Lock()
         # For each setting that is held: the user's own value, then every holder's limit.
         self.limits: dict[tuple[Any, int], list[int]] = {}
+        self.in_lapack: set[threading.Thread] = set()
 
 
 @cache
@@ -52,9 +55,18 @@ def _settings() -> list[tuple[Any, int]]:
     return [(lib, threading.get_ident() * _per_thread(lib)) for lib in _blas_libraries()]
 
 
+def _set_threads(library: Any, count: int) -> None:
+    """threadpoolctl lets the thread that sets OpenBLAS's count own it, and ignores all others
+    until it lets go. Our holders come and go in any order, so none of them may keep it."""
+    if library.num_threads != count:
+        library.set_num_threads(count)
+        if library.internal_api == "openblas":
+            library.clear_controlling_thread()
+
+
 def _limit_worker() -> None:
     for library in filter(_per_thread, _blas_libraries()):
-        library.set_num_threads(1)
+        _set_threads(library, 1)
 
 
 def _after_fork() -> None:
@@ -62,8 +74,19 @@ def _after_fork() -> None:
     global _shared
     for (library, owner), limits in _shared.limits.items():
         if not owner:
-            library.set_num_threads(limits[0])
+            _set_threads(library, limits[0])
     _shared = _Shared()
+
+
+@atexit.register
+def _wait_for_lapack() -> None:
+    """OpenBLAS hangs if it is unloaded in the middle of a call, as after a Ctrl-C that was caught.
+
+    After one that was not, Python ends a script by the signal itself and unloads nothing.
+    """
+    if hasattr(sys, "ps1") or not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        for thread in list(_shared.in_lapack):
+            thread.join()
 
 
 _shared = _Shared()
@@ -79,7 +102,7 @@ def _blas_limit(count: int) -> Iterator[None]:
         for setting in settings:
             limits = shared.limits.setdefault(setting, [setting[0].num_threads])
             limits.append(count)
-            setting[0].set_num_threads(min(limits[1:]))
+            _set_threads(setting[0], min(limits[1:]))
     try:
         yield
     finally:
@@ -87,7 +110,7 @@ def _blas_limit(count: int) -> Iterator[None]:
             for setting in settings:
                 limits = shared.limits[setting]
                 del limits[limits.index(count, 1)]
-                setting[0].set_num_threads(min(limits[1:], default=limits[0]))
+                _set_threads(setting[0], min(limits[1:], default=limits[0]))
                 if len(limits) == 1:
                     del shared.limits[setting]
 
@@ -153,17 +176,21 @@ class Team:
         Ctrl-C can leave it.
 
         LAPACK cannot be interrupted, so it runs on a thread of its own; after Ctrl-C that thread
-        finishes unheard. It is a daemon, not one of the pool, so that Python can exit meanwhile.
+        finishes unheard. It is a daemon, not one of the pool, so that a script can end meanwhile.
         """
         if work < LONG_CALL:
             return function()
         future: Future[Value] = Future()
 
         def call() -> None:
+            running, thread = _shared.in_lapack, threading.current_thread()
+            running.add(thread)
             try:
                 future.set_result(function())
             except Exception as error:
                 future.set_exception(error)
+            finally:
+                running.discard(thread)
 
         self._hold.close()
         try:

@@ -119,9 +119,10 @@ def _numbers_are_names(body: list[Row], numeric: list[int]) -> bool:
     first, rest = body[0].cells, [row.cells for row in body[1:]]
     if not rest:
         return False
-    if not first[0] and all(cells[0] for cells in rest):
-        if 0 not in numeric or _counts_up([cells[0] for cells in rest]) or _counts_up(first[1:]):
-            return True
+    labels = [cells[0] for cells in rest]
+    has_corner = not first[0] and all(labels)
+    if has_corner and (0 not in numeric or _counts_up(labels) or _counts_up(first[1:])):
+        return True
     values = [first[i] for i in numeric]
     below = [rest[0][i] for i in numeric]
     if not _counts_up(values):

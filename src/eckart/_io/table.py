@@ -154,7 +154,7 @@ def _convert(columns: list[Any], layout: Layout) -> Table:
     if named := [names[i] for i in np.flatnonzero(empty) if layout.names[i]]:
         table.notes.append(f"Left out as empty: {_listed(named)}.")
     # A row of bare separators is no row. One of NA marks is a row with its values missing.
-    filled = (present | text).any(axis=0)
+    filled = np.asarray((present | text).any(axis=0))
     if not filled.all():
         for column in columns:
             filled |= ~cells.is_blank(column)

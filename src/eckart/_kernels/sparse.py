@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
@@ -33,7 +32,9 @@ class _Row:
 
     def _read(self, which: int, entry: Any, as_type: Any) -> Any:
         v = self.v
-        value = v.context.unpack_value(v.builder, self.types[which], v.at(self.arrays[which], entry))
+        value = v.context.unpack_value(
+            v.builder, self.types[which], v.at(self.arrays[which], entry)
+        )
         return v.context.cast(v.builder, value, self.types[which], as_type)
 
     def _row_of(self, panel: Any, entry: Any) -> Any:
@@ -44,7 +45,9 @@ class _Row:
     ) -> Iterator[tuple[Any, Any]]:
         """Each entry's value in every lane, and the address of its row of ``panel``."""
         v, builder = self.v, self.v.builder
-        ahead = v.smaller(builder.add(first, INT64(LOOK_AHEAD)), builder.sub(self.size, INT64(count)))
+        ahead = v.smaller(
+            builder.add(first, INT64(LOOK_AHEAD)), builder.sub(self.size, INT64(count))
+        )
         for t in range(count):
             for other in fetched:
                 row = self._row_of(other, builder.add(ahead, INT64(t)))

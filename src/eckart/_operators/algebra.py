@@ -18,9 +18,11 @@ from eckart._types import Array, DType, double
 Value = TypeVar("Value")
 
 CACHE_LINE = 64
+HUGE_PAGE = 1 << 21
+LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to reach their speed
 # Work is counted in multiply-adds, with an entry read from memory worth about 16 of them.
 READ = 16
-THREAD_WORK = 8e6  # less than this (0.15 ms) does not repay waking a thread
+THREAD_WORK = 4e6  # less than this (0.1 ms) does not repay waking a thread
 PIECE_WORK = 4e9  # a thread looks for Ctrl-C at least this often (0.1 s)
 TILE_BYTES = 1 << 19  # a piece that is worked on twice stays in the second-level cache
 
@@ -41,6 +43,8 @@ class Algebra:
     ) -> list[Value]:
         """Give each thread its share of ``range(rows)``, in pieces of at most ``height`` rows."""
         threads = max(1, min(threads or rows, self.team.size, int(rows * row_work / THREAD_WORK)))
+        if threads == 1 and 0 < rows <= (height or rows) and rows * row_work < PIECE_WORK:
+            return [task(iter([slice(0, rows)]))]
         height = max(1, min(height or rows, int(PIECE_WORK / max(row_work, 1))))
         count = threads * max(1, -(-rows // (height * threads)))
         pieces = [slice(*cut) for cut in pairwise(rows * i // count for i in range(count + 1))]
@@ -59,9 +63,15 @@ class Algebra:
         return self.for_rows(work, len(A), 2 * READ * A.shape[1], height)
 
     def empty(self, rows: int, columns: int, dtype: DType, order: Literal["C", "F"] = "C") -> Array:
-        """Aligned, so that a 64-byte row of a panel is one cache line and not two halves."""
-        raw = np.empty(rows * columns * dtype.itemsize + CACHE_LINE, np.uint8)
-        start = -raw.__array_interface__["data"][0] % CACHE_LINE
+        """Aligned, so that a 64-byte row of a panel is one cache line and not two halves.
+
+        Large blocks get whole huge pages, which NumPy asks for from 4 MiB on. They are five times
+        quicker to touch for the first time than ordinary pages.
+        """
+        size = rows * columns * dtype.itemsize
+        unit = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
+        raw = np.empty(size + -size % unit + unit, np.uint8)
+        start = -raw.__array_interface__["data"][0] % unit
         return np.ndarray((rows, columns), dtype, raw, start, order=order)
 
     def random(self, rows: int, columns: int, dtype: DType, rng: np.random.Generator) -> Array:
@@ -195,23 +205,36 @@ class Algebra:
         return coefficients
 
     def scale_columns(self, A: Array, factors: Array) -> None:
-        factors = factors.astype(A.dtype)
-        self.for_tiles(lambda rows: np.multiply(A[rows], factors, out=A[rows]).size, A)
+        def scale(rows: slice) -> None:
+            for part, times in _joined(A[rows]):
+                part *= np.tile(factors.astype(A.dtype), times)
+
+        self.for_tiles(scale, A)
 
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
         """The length of each column of ``Z - V * s``."""
-        s = s.astype(Z.dtype)
 
         def squares(rows: slice) -> Array:
-            difference = V[rows] * s
-            difference -= Z[rows]
-            return np.asarray(np.einsum("ij,ij->j", difference.conj(), difference).real, float)
+            total = np.zeros(len(s))
+            for (z, times), (v, _) in zip(
+                *(_joined(np.ascontiguousarray(A[rows])) for A in (Z, V)), strict=True
+            ):
+                difference = v * np.tile(s.astype(Z.dtype), times)
+                difference -= z
+                sums = np.einsum("ij,ij->j", difference.conj(), difference).real
+                total += sums.reshape(times, -1).sum(axis=0)
+            return total
 
         return np.sqrt(add_up(self.for_tiles(squares, Z)))
 
     def peaks(self, V: Array, ties: Array) -> Array:
         """In each column, the first entry within the share ``ties`` of the largest."""
-        tiles = self.for_tiles(lambda rows: (rows, abs(V[rows]).max(axis=0)), V)
+
+        def highest(rows: slice) -> tuple[slice, Array]:
+            parts = [part.max(axis=0).reshape(n, -1) for part, n in _joined(abs(V[rows]))]
+            return rows, np.concatenate(parts).max(axis=0)
+
+        tiles = self.for_tiles(highest, V)
         largest = np.array([tile[1] for tile in tiles])
         enough = largest.max(axis=0) * (1 - ties)
         first_tile = (largest >= enough).argmax(axis=0)
@@ -225,12 +248,23 @@ class Algebra:
         return found
 
 
+def _joined(A: Array) -> list[tuple[Array, int]]:
+    """Views that cover ``A``, each with the number of its rows that lie end to end in one row."""
+    times = LONG_ROW // A.shape[1]
+    if times < 2 or len(A) < 16 * times or not A.flags.c_contiguous:
+        return [(A, 1)]
+    whole = (len(A) - 1) // times * times
+    return [(A[:whole].reshape(-1, times * A.shape[1]), times), (A[whole:], 1)]
+
+
 def mirrored(upper: Array) -> Array:
     """Make a square matrix Hermitian, in place, from its upper triangle."""
     for first in range(0, len(upper), 128):  # a strip stays in the cache while it is transposed
         strip = slice(first, first + 128)
         upper[strip.stop :, strip] = upper[strip, strip.stop :].conj().T
-        upper[strip, strip] = np.triu(upper[strip, strip]) + np.triu(upper[strip, strip], 1).conj().T
+        upper[strip, strip] = (
+            np.triu(upper[strip, strip]) + np.triu(upper[strip, strip], 1).conj().T
+        )
     return upper
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ Value = TypeVar("Value")
 Tiles = Iterator[tuple[slice, Array]]
 
 GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
+SUM_ROWS = 1 << 16  # longer sums are taken in two stages, to keep their rounding small
 COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
 
 
@@ -57,12 +59,20 @@ class Dense(Storage):
         return out
 
     def _tile_height(self, dtype: DType) -> int:
-        return max(
-            2 * TILE_BYTES // (self.short * dtype.itemsize), 32 if self._by_rows else COLUMN_RUN
-        )
+        least = min(32, self.long // 64 + 1) if self._by_rows else COLUMN_RUN
+        return max(2 * TILE_BYTES // (self.short * dtype.itemsize), least)
 
     def _empty(self, rows: int, dtype: DType) -> Array:
         return self.algebra.empty(rows, self.short, dtype, "C" if self._by_rows else "F")
+
+    def _in_memory_order(self) -> Dense:
+        """For entry-by-entry work, which is quickest in tiles that are runs of memory."""
+        if self._by_rows or self.short < COLUMN_RUN:
+            return self
+        other = copy.copy(self)
+        other._tall, other._by_rows, other._copy = self._tall.T, True, None
+        other.wide, other.long, other.short = not self.wide, self.short, self.long
+        return other
 
     def _over_tiles(
         self,
@@ -98,13 +108,13 @@ class Dense(Storage):
             return 0
         if not _memory.fits(2 * self._A.size * dtype.itemsize, budget):  # half is for the basis
             return 0
-        copy = self._empty(self.long, dtype)
-        height = self._tile_height(dtype)
+        source = self._in_memory_order()
+        kept, height = source._empty(source.long, dtype), source._tile_height(dtype)
         self.algebra.for_rows(
-            lambda r: self._convert(r, copy[r]), self.long, READ * self.short, height
+            lambda r: source._convert(r, kept[r]), source.long, READ * source.short, height
         )
-        self._copy = copy
-        return copy.nbytes
+        self._copy = kept if source is self else kept.T
+        return kept.nbytes
 
     def times(self, X: Array) -> Array:
         Y = self.algebra.empty(self.long, X.shape[1], X.dtype)
@@ -157,11 +167,17 @@ class Dense(Storage):
         """The sum of what ``add(rows, tile, total)`` adds for each tile."""
 
         def task(tiles: Tiles) -> Array:
-            total = self.algebra.accumulator(self.short, columns, dtype)
+            recent, earlier, count = self.algebra.accumulator(self.short, columns, dtype), None, 0
             for rows, tile in tiles:
-                add(rows, tile, total)
-            return total
+                if count >= SUM_ROWS:
+                    earlier = recent.copy() if earlier is None else add_up([earlier, recent])
+                    recent[:], count = 0, 0
+                add(rows, tile, recent)
+                count += len(tile)
+            return recent if earlier is None else add_up([recent, earlier])
 
+        if height is None and self._ready(dtype) is not None:
+            height = SUM_ROWS
         total, *others = self._over_tiles(task, dtype, columns, height, threads)
         self.algebra.add(total, others)
         return total[:, :columns]
@@ -186,11 +202,11 @@ class Dense(Storage):
         return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
-        total, columns = self._reduce(self.dtype, [np.asarray] * sums, norm=True)
+        total, columns = self._in_memory_order()._reduce(self.dtype, [np.asarray] * sums, norm=True)
         return total, columns[0] if sums else None
 
     def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
-        return self._reduce(double(self.dtype), functions, norm=False)[1]
+        return self._in_memory_order()._reduce(double(self.dtype), functions, norm=False)[1]
 
     def _reduce(
         self, dtype: DType, functions: Sequence[Entrywise], norm: bool
@@ -212,8 +228,7 @@ class Dense(Storage):
 
 
 def _sum_of_squares(tile: Array) -> float:
-    """By runs of memory, which keeps single-precision sums short and BLAS at its speed."""
     runs = tile if tile.strides[1] == tile.itemsize else tile.T
-    if runs.shape[1] < 256 and runs.flags.c_contiguous:
+    if runs.flags.c_contiguous:  # unlike vecdot on a few rows, this releases the GIL
         return float(np.vdot(runs, runs).real)
     return float(np.vecdot(runs, runs).real.sum(dtype=float))

@@ -9,6 +9,7 @@ import numpy as np
 
 from eckart._operators.algebra import Algebra
 from eckart._operators.moments import Moments
+from eckart._operators.storage import NARROW_RANK
 from eckart._types import Array, DType, double, single
 
 
@@ -40,7 +41,7 @@ class FormedGram:
         return self._gram.nbytes
 
     def block_width(self, dtype: DType, rank: int) -> int:
-        return 8 if rank <= 16 else 16
+        return 8 if rank <= NARROW_RANK else 16
 
 
 class Operator:

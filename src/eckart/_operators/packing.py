@@ -1,4 +1,4 @@
-"""A single-precision copy of a sparse matrix, laid out for the fused product ``Sᵀ @ S @ X``.
+"""A copy of a sparse matrix, laid out for the fused product ``Sᵀ @ S @ X``.
 
 That product does not depend on the order of the rows. Putting rows of equal length together lets
 the processor predict where each one ends, which more than halves the time for short rows.
@@ -10,25 +10,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eckart import _memory
 from eckart._kernels import entries
+from eckart._operators.algebra import CACHE_LINE
 from eckart._operators.compressed import Compressed
-from eckart._types import Array
+from eckart._types import Array, DType
 
 CHUNK = 8192  # rows are reordered among their neighbours only, as those often share columns
 LONG_ROW = 64  # from here on, one misprediction a row no longer counts
 
 
-def packed_bytes(matrix: Compressed) -> int:
-    """At most."""
-    return 8 * (len(matrix.data) + max(matrix.rows, matrix.columns))
+def worth_packing(matrix: Compressed, transposed: bool, dtype: DType, budget: int | None) -> bool:
+    size = len(matrix.data)
+    # A copy in double precision is allowed only where it takes less room than one in single
+    # precision together with the three long panels that unfused products would need.
+    saves_panels = transposed and 4 * size <= 3 * CACHE_LINE * matrix.columns
+    needed = (4 + dtype.itemsize) * size + 8 * max(matrix.rows, matrix.columns)
+    return (dtype == np.float32 or saves_panels) and _memory.fits(2 * needed, budget)
 
 
-def pack(matrix: Compressed, transposed: bool) -> Compressed:
+def pack(matrix: Compressed, transposed: bool, dtype: DType) -> Compressed:
     """``matrix`` or its transpose, with its rows in another order."""
     team, size = matrix.algebra.team, len(matrix.data)
     width = matrix.rows if transposed else matrix.columns
     indices = np.empty(size, np.uint16 if width <= 1 << 16 else matrix.indices.dtype)
-    data = np.empty(size, np.float32)
+    data = np.empty(size, dtype)
     if transposed:
         indptr = _move_columns(matrix, indices, data)
     else:

@@ -7,13 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from eckart import _memory
 from eckart._arrays import require_finite
 from eckart._errors import InputError
 from eckart._operators.algebra import CACHE_LINE, READ, Algebra
 from eckart._operators.compressed import ENTRY_WORK, Compressed
 from eckart._operators.dense import Dense
-from eckart._operators.storage import Entrywise, Storage
+from eckart._operators.storage import NARROW_RANK, Entrywise, Storage
 from eckart._types import Array, DType, double
 
 RUN = 1 << 16  # stored entries converted at a time
@@ -91,7 +90,9 @@ class Sparse(Storage):
     def _values(self, dtype: DType, function: Entrywise = np.asarray) -> Array:
         """The stored entries, weighted, and fit for products in ``dtype``."""
         data, weight = self._data, self.weight
-        readable = data.dtype == dtype or (self.algebra.compiled and data.dtype.char in KERNEL_TYPES)
+        readable = data.dtype == dtype or (
+            self.algebra.compiled and data.dtype.char in KERNEL_TYPES
+        )
         if weight is None and readable and function is np.asarray:
             return data
         values = np.empty(len(data), dtype)
@@ -123,23 +124,23 @@ class Sparse(Storage):
         return self._current
 
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
-        if dtype != np.float32:
+        if dtype is None or (self._packed is not None and self._packed.data.dtype != dtype):
             self._packed = None
         if dtype is None:
             return 0
         if self._packed is None:
-            matrix = self._matrix(dtype)
-            if dtype != np.float32 or not matrix.compiled or self._full is not None:
-                return 0 if matrix.data is self._data else matrix.data.nbytes
-            from eckart._operators.packing import pack, packed_bytes
+            matrix, transposed = self._matrix(dtype), self._by_rows == self.wide
+            if matrix.compiled and self._full is None:
+                from eckart._operators.packing import pack, worth_packing
 
-            if not _memory.fits(2 * packed_bytes(matrix), budget):  # half is for the basis
+                if worth_packing(matrix, transposed, dtype, budget):
+                    self._packed, self._current = pack(matrix, transposed, dtype), None
+            if self._packed is None:
                 return 0 if matrix.data is self._data else matrix.data.nbytes
-            self._packed, self._current = pack(matrix, self._by_rows == self.wide), None
         return self._packed.data.nbytes + self._packed.indices.nbytes
 
     def block_width(self, dtype: DType, rank: int) -> int:
-        return max(CACHE_LINE // dtype.itemsize, 8)
+        return 8 if rank <= NARROW_RANK else max(CACHE_LINE // dtype.itemsize, 8)
 
     def _product(self, X: Array, transposed: bool) -> Array:
         """``S @ X`` or ``Sᵀ @ X``."""
@@ -158,7 +159,7 @@ class Sparse(Storage):
         return self._product(Y.conj(), not self.wide).conj()
 
     def normal(self, X: Array) -> Array:
-        if self._packed is not None and X.dtype == np.float32:
+        if self._packed is not None and X.dtype == self._packed.data.dtype:
             return self._packed.normal(X)
         matrix = self._matrix(X.dtype)
         fused = matrix.compiled and self._full is None and self._by_rows != self.wide

@@ -15,6 +15,7 @@ from eckart._types import Array, DType, double, result_type
 Entrywise: TypeAlias = Callable[[Array], Array]
 
 PANEL = 32  # columns at a time, where a matrix is read through its products
+NARROW_RANK = 16  # up to here, halving the block adds few steps
 EXACT_WORK = 2e10  # about half a second
 PROBES = 64  # random vectors that estimate a norm to about 10% at worst
 
@@ -84,7 +85,7 @@ class Storage(ABC):
 
     def block_width(self, dtype: DType, rank: int) -> int:
         """How many vectors to multiply at once."""
-        return 16
+        return 8 if rank <= NARROW_RANK else 16
 
     def gram(self, dtype: DType) -> Array:
         """``Tᴴ @ T``."""

@@ -39,7 +39,8 @@ class Exact:
         else:
             U, s, Vt = self._decompose(dense)
         if isinstance(problem.rule, Fixed) and (k := problem.rule.rank) < len(s):
-            return Factors(U[:, :k].copy(), s[:k], Vt[:k].conj().T.copy(), s[k:] @ s[k:], False)
+            leftover = float(s[k:] @ s[k:])
+            return Factors(U[:, :k].copy(), s[:k], Vt[:k].conj().T.copy(), leftover, False)
         return Factors(U, s, Vt.conj().T, 0.0, False)
 
     def _decompose(self, T: Array) -> tuple[Array, Array, Array]:

@@ -5,6 +5,7 @@ This module only grows, shrinks and inspects it; ``lanczos`` decides when.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from eckart._operators.operator import Normal
 from eckart._solvers.orthonormal import orthonormalise
 from eckart._types import Array, DType, double, eps
+
+STEEP = 100  # in rounding errors of the largest value
 
 
 @dataclass
@@ -24,6 +27,8 @@ class Ritz:
     """``‖B x - θ x‖`` as exact arithmetic would give it."""
     noise: Array
     """What rounding adds to that."""
+    gain: Array
+    """About how much of the residual would be left in ``B x / θ``; 1 if all or more."""
 
 
 class Krylov:
@@ -45,10 +50,11 @@ class Krylov:
         self._block: Array | None = None
         self._coupled = 0  # the first column of Q that P is coupled to
         self._weights = np.empty(0)  # ‖T q‖² for each column: its product rounds in proportion
+        self._reach = 0.0  # a guess at ‖B p‖ in the next block, from the last one
 
     @property
     def full(self) -> bool:
-        return len(self.locked) + self.size + 2 * self.width > self.basis.shape[1]
+        return len(self.locked) + self.size + 2 * self.width > int(self.basis.shape[1])
 
     def reserve(self, columns: int) -> None:
         if columns > self.basis.shape[1]:
@@ -86,7 +92,26 @@ class Krylov:
         self._H[first:last, first:last] = (diagonal + diagonal.conj().T) / 2
         self._H[last : last + width, first:last] = R
         self._weights = np.append(self._weights, abs(diagonal.diagonal()))
+        # The typical length, and a quarter more: on a dozen real spectra that never fell short.
+        self._reach = 1.25 * math.hypot(np.linalg.norm(diagonal), np.linalg.norm(R)) / width**0.5
         self._coupled, self.steps = first, self.steps + 1
+
+    def start(self, target: int) -> None:
+        """Take the first step, and forget it again if the spectrum falls steeply.
+
+        A random vector is partly along the largest value, so its product is rounded on that
+        scale, and every Ritz vector takes a share of it. ``B P`` is graded, and does no such harm.
+        """
+        self.step()
+        width, active = self.width, self.basis[:, len(self.locked) :]
+        S, R = np.linalg.qr(self._H[: 2 * width, :width])  # B P, in terms of the two blocks
+        top, bottom = abs(R[0, 0]), abs(R[-1, -1])
+        # Where a power law through the first block would be at the target.
+        power = math.log(max(target, 2)) / math.log(max(width, 2))
+        if bottom < top and (bottom / top) ** power < STEEP * eps(self.dtype):
+            self._block = self._algebra.combine(active[:, : 2 * width], S, self._block)
+            self._algebra.copy(self._block, active[:, :width])
+            self._forget()
 
     def ritz(self) -> Ritz:
         size = self.size
@@ -97,18 +122,29 @@ class Krylov:
         largest = max(values[0], *self.locked[:1], self._normal.cancelled**2)
         noise = eps(self.dtype) * np.sqrt(largest * (self._weights @ abs(S) ** 2))
         noise += 2 * eps(H.dtype) * values[0]
-        return Ritz(values, S, np.linalg.norm(coupling, axis=0), noise)
+        gain = np.divide(self._reach, values, out=np.ones(size), where=values > self._reach)
+        return Ritz(values, S, np.linalg.norm(coupling, axis=0), noise, gain)
 
-    def leading(self, ritz: Ritz, count: int, in_place: bool = False) -> tuple[Array, Array]:
-        """The ``count`` largest eigenpairs among the locked ones and the Ritz pairs."""
+    def leading(self, ritz: Ritz, count: int) -> tuple[Array, Array]:
+        """The ``count`` largest eigenpairs among the locked ones and the Ritz pairs.
+
+        ``B x / θ = x + P C s / θ`` needs no product, so it replaces x wherever it is better.
+        """
+        size, S = self.size, ritz.coefficients
+        scale = np.divide(1, ritz.values, out=np.zeros(size), where=ritz.gain < 1)
+        extra = self._H[size : size + self.width, self._coupled : size] @ S[self._coupled :] * scale
+        return self._combine(ritz.values, np.vstack([S, extra]), count, None)
+
+    def _combine(
+        self, values: Array, coefficients: Array, count: int, out: Array | None
+    ) -> tuple[Array, Array]:
         start = len(self.locked)
-        values = np.append(self.locked, ritz.values)
+        values = np.append(self.locked, values)
         order = np.argsort(-values, kind="stable")[:count]
-        S = np.zeros((start + self.size, count), ritz.coefficients.dtype)
+        S = np.zeros((start + len(coefficients), count), coefficients.dtype)
         is_locked = order < start
         S[order[is_locked], is_locked] = 1
-        S[start:, ~is_locked] = ritz.coefficients[:, order[~is_locked] - start]
-        out = self.basis[:, :count] if in_place else None
+        S[start:, ~is_locked] = coefficients[:, order[~is_locked] - start]
         return values[order], self._algebra.combine(self.basis[:, : len(S)], S, out)
 
     def shrink(self, ritz: Ritz, keep: int) -> None:
@@ -126,6 +162,10 @@ class Krylov:
 
     def lock(self, ritz: Ritz, count: int) -> None:
         """Lock the ``count`` leading pairs, and start again from fresh random vectors."""
-        self.locked = self.leading(ritz, count, in_place=True)[0]
+        self.locked = self._combine(ritz.values, ritz.coefficients, count, self.basis[:, :count])[0]
+        self._forget()
+        self._block = None
+
+    def _forget(self) -> None:
         self._H.fill(0)
-        self.size, self._coupled, self._block, self._weights = 0, 0, None, np.empty(0)
+        self.size, self._coupled, self._weights = 0, 0, np.empty(0)

@@ -23,13 +23,16 @@ from eckart._operators.operator import Normal
 from eckart._solvers.finish import finish
 from eckart._solvers.krylov import Krylov, Ritz
 from eckart._solvers.problem import Factors, Problem, require_room
-from eckart._solvers.rank import AboveNoise
+from eckart._solvers.rank import AboveNoise, Fixed
 from eckart._types import Array, DType, single
 
 BASIS_BYTES = 600_000_000  # the cap, unless the rank itself needs more
 MAX_STEPS = 4000
+USUAL_RANK = 50  # what the block is sized for when the rank is not known
 MARGINS = (0.9, 0.2, 0.02)  # shares of the tolerance to aim at, after 0, 1 and 2 failed checks
 LOCK_RANGE = 1e-3  # values this far below the largest are exact enough to deflate with
+# Rounding errors often average out, so single precision gets a try up to this far past its bound.
+AVERAGING = 16
 EIGH_WORK = 24  # time of a j x j eigenproblem over j³, in the units of Storage.work
 
 
@@ -53,6 +56,7 @@ class Lanczos:
         self._failures = 0
         self._krylov: Krylov | None = None
         self._set_aside = 0
+        self._noisy = False  # whether rounding could explain a failed check
 
     def propose(self) -> Factors | None:
         found = self.eigenpairs()
@@ -60,7 +64,7 @@ class Lanczos:
 
     def try_harder(self) -> bool:
         self._failures += 1
-        if self._krylov is None or len(self._krylov.locked) or self._failures > 1:
+        if self._krylov is None or len(self._krylov.locked) or self._failures > 1 or self._noisy:
             self._precisions, self._krylov = self._precisions[-1:], None
         return self._failures < len(MARGINS)
 
@@ -70,7 +74,8 @@ class Lanczos:
         self._set_aside = normal.keep(dtype, problem.budget)
         target = max(problem.rule.at_least(np.ones(1), 0.0), problem.at_least, 1)
         if self._krylov is None:
-            width = max(1, min(normal.block_width(dtype, target), normal.short // 12))
+            expected = target if isinstance(problem.rule, Fixed) else max(target, USUAL_RANK)
+            width = max(1, min(normal.block_width(dtype, expected), normal.short // 12))
             # Near rounding level the basis has to be as orthonormal as arithmetic allows.
             slack = 100.0 if problem.tol >= 1e-11 else 4.0
             self._krylov = Krylov(normal, width, dtype, slack, problem.rng)
@@ -79,6 +84,9 @@ class Lanczos:
         while True:
             if not self._reserve(krylov, target):
                 return self._whole_space(dtype)
+            if not krylov.steps:
+                krylov.start(target)
+                steps = max(steps - bool(krylov.size), 1)
             for _ in range(steps):
                 if not krylov.full:
                     krylov.step()
@@ -88,6 +96,8 @@ class Lanczos:
             verdict, settled = self._judge(krylov, ritz, values, wanted)
             target = wanted or max(target, len(values))
             if verdict is _Verdict.DONE or (wanted and krylov.steps >= MAX_STEPS):
+                noisy = ritz.noise[:target] > problem.tol * ritz.values[:target]
+                self._noisy = len(self._precisions) > 1 and bool(noisy.any())
                 return krylov.leading(ritz, target)
             if verdict is _Verdict.TOO_COARSE:
                 if len(self._precisions) == 1:
@@ -135,7 +145,8 @@ class Lanczos:
         self, krylov: Krylov, ritz: Ritz, values: Array, wanted: int | None
     ) -> tuple[_Verdict, int]:
         """What to do next, and how many leading pairs (locked ones included) are settled."""
-        problem, theta, noise = self._problem, ritz.values, ritz.noise
+        problem, theta = self._problem, ritz.values
+        noise = ritz.noise / (AVERAGING if len(self._precisions) > 1 else 1)
         tol = problem.tol * MARGINS[self._failures]
         floor = problem.floor(math.sqrt(values[0]))
         rounding = floor * np.maximum(np.sqrt(theta), floor)
@@ -156,8 +167,8 @@ class Lanczos:
         needed = min(above + (above == 0 or theta[above - 1] > cut), len(theta))
         if isinstance(problem.rule, AboveNoise) and wanted and not len(krylov.locked):
             aim[needed - 1] = max(aim[needed - 1], 0.02 * cut)  # only there to mark the threshold
-        converged = ritz.residuals <= np.maximum(aim, noise)
-        settled = _leading_run(converged[:needed])
+        allowed = np.maximum(aim, noise)[:needed]
+        settled = _leading_run((ritz.residuals * ritz.gain)[:needed] <= allowed)
         if settled < needed or (wanted is None and resolved.all()):
             return _Verdict.GO_ON, min(locked + settled, count)
         if not resolved[:needed].all():
@@ -169,7 +180,8 @@ class Lanczos:
             return verdict, int((values >= theta[large - 1]).sum())
         apart = max(problem.tol * cut, floor * max(math.sqrt(cut), floor))
         if _has_full_cluster(ritz, above, krylov.width, cut, apart, problem.tol):
-            return _Verdict.LOCK, count
+            lockable = (ritz.residuals[:needed] <= allowed).all()
+            return _Verdict.LOCK if lockable else _Verdict.GO_ON, count
         return _Verdict.DONE, count
 
     def _steps_to_next_look(
@@ -181,8 +193,11 @@ class Lanczos:
         rate = krylov.width / 2.5
         if settled > last_look[1] > 0:
             rate = max((settled - last_look[1]) / max(krylov.steps - last_look[0], 1), rate / 4)
-        expected = (target - settled) / rate
-        return max(1, round(min(expected, krylov.steps)), round(math.sqrt(2 * look_steps)))
+        # They speed up towards the end, so go part of the way: the less, the cheaper a look is.
+        share = 1.2 / (1 + 0.5 / math.sqrt(look_steps))
+        stride = min(share * (target - settled) / rate, krylov.steps)
+        horizon = 2 if settled else max(2, krylov.steps)
+        return max(1, round(stride), round(math.sqrt(horizon * look_steps)))
 
 
 def _leading_run(flags: Array) -> int:

@@ -19,15 +19,17 @@ TINY = 2500  # entries; LAPACK is done before another solver has set up
 def _lanczos_limit(problem: Problem) -> float:
     """The rank above which the Gram matrix is the quicker way.
 
-    Lanczos multiplies by about 3.5 k + 100 vectors, twice each, and orthogonalises them. A dense
-    Gram matrix costs as much as n / 2 products, and a sparse one 2 n.
+    Lanczos multiplies by about 3.5 k + 100 vectors, twice each. A dense Gram matrix costs as much
+    as n / 2 products and a sparse one 2 n, and then its eigenvectors have to be found.
     """
     op = problem.op
     if not _memory.fits(gram.working_memory(op.short, op.dtype), problem.budget):
         return math.inf
     if not op.storage.fast_gram:
         return op.short / 6 - 20
-    return (op.short - 400) / (14 if op.algebra.compiled else 20)
+    if not op.algebra.compiled:
+        return (op.short - 400) / 20
+    return (op.long * op.short / (4 * op.long - 2 * op.short) - 100) / 3.5
 
 
 def solvers(problem: Problem, method: Method, full_matrices: bool) -> Iterator[Solver]:
