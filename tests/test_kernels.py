@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from eckart._operators.algebra import Algebra
+from eckart._operators.algebra import Algebra, mirrored
+from eckart._operators.dense import Dense
 from eckart._operators.sparse import Sparse
 from eckart._threads import Team
 
@@ -40,3 +41,59 @@ def test_sparse_products(rows, columns, width, dtype, layout, threads):
     assert_allclose(storage.times(X), T @ X, rtol=1e-5)
     assert_allclose(storage.adjoint(Y), T.T @ Y, rtol=1e-5)
     assert_allclose(storage.normal(X), T.T @ (T @ X), rtol=1e-5)
+
+
+def _integers(rng, *shape, dtype):
+    return rng.integers(-3, 4, shape).astype(dtype)
+
+
+@given(SIZES, SIZES, st.integers(1, 40), TYPES, st.sampled_from("CF"))
+def test_fused_dense_product(rows, terms, columns, dtype, order):
+    rng, algebra = np.random.default_rng(0), Algebra(Team(1), compiled=True)
+    terms = min(terms, 300_000 // rows)
+    A = np.asarray(_integers(rng, rows, terms, dtype=dtype), order=order)
+    X, total = (
+        _integers(rng, terms, columns, dtype=dtype),
+        algebra.accumulator(terms, columns, A.dtype),
+    )
+    for _ in range(2):
+        algebra.add_normal(A, X, total)
+    np.testing.assert_array_equal(total[:, :columns], 2 * A.T @ (A @ X))
+
+
+@given(SIZES, st.integers(1, 600), TYPES, st.sampled_from("CF"))
+def test_gram_matrix(rows, columns, dtype, order):
+    rng, algebra = np.random.default_rng(0), Algebra(Team(1), compiled=True)
+    A = np.asarray(_integers(rng, rows, columns, dtype=dtype), order=order)
+    total = algebra.accumulator(columns, columns, A.dtype)
+    algebra.add_gram(A, total)
+    np.testing.assert_array_equal(mirrored(total[:, :columns]), A.T @ A)
+
+
+@given(SIZES, SIZES, st.sampled_from([3, 8, 16, 40]), st.sampled_from(["csr", "csc"]), st.data())
+def test_packed_sparse_product(rows, columns, width, layout, data):
+    rng = np.random.default_rng(0)
+    A = sparse.random_array((rows, columns), density=0.05, format=layout, rng=rng)
+    A = (A * 9).ceil().astype(data.draw(st.sampled_from([bool, np.int64, np.float64])))
+    storage = Sparse(A, Algebra(Team(2), compiled=True))
+    T = (A.T if storage.wide else A).astype(float)
+    X = rng.random((T.shape[1], width), np.float32)
+    storage.keep(X.dtype)
+    assert_allclose(storage.normal(X), T.T @ (T @ X), rtol=1e-4)
+
+
+@given(SIZES, st.integers(1, 300))
+def test_work_on_columns(rows, columns):
+    rng, algebra = np.random.default_rng(0), Algebra(Team(2), compiled=True)
+    Z, V, s = *rng.standard_normal((2, rows, columns)), rng.random(columns)
+    assert_allclose(algebra.distances(Z, V, s), np.linalg.norm(Z - V * s, axis=0))
+    assert_allclose(algebra.peaks(V, 0 * s), V[abs(V).argmax(axis=0), range(columns)])
+    expected = V * s
+    algebra.scale_columns(V, s)
+    assert_allclose(V, expected)
+
+
+def test_long_single_precision_sums_stay_accurate():
+    A = np.full((600_000, 16), 0.1, np.float32)
+    gram = Dense(A, Algebra(Team(2), compiled=True)).gram(A.dtype)
+    assert_allclose(gram, len(A) * float(A[0, 0]) ** 2, rtol=2e-5)
