@@ -15,7 +15,9 @@ from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
 
 SAMPLE_LINES, SAMPLE_BYTES = 300, 200_000
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
-COMMENT = ("#", "```")
+# A spreadsheet's errors, such as #DIV/0! and #N/A, also start with a hash.
+is_comment = re.compile(r"```|#(?!N/A\b|[A-Z/0]+[!?])").match
+_SEPARATOR_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)  # as Excel reads it
 _YEAR = re.compile("(18|19|20|21)[0-9][0-9]")
 HEADER_HINT = "Say which with --header or --no-header (header= in read_matrix)."
 
@@ -71,7 +73,7 @@ def _digits(row: Row) -> int:
 def _body(rows: list[Row]) -> list[Row]:
     """The rows that hold numbers, and are of the width that holds most of them."""
     numeric = [row for row in rows if any(map(is_value, row.cells))]
-    numeric = [row for row in numeric if not row.cells[0].startswith(COMMENT)] or numeric
+    numeric = [row for row in numeric if not is_comment(row.cells[0])] or numeric
     digits = Counter[int]()
     for row in numeric:
         digits[len(row.cells)] += _digits(row)
@@ -121,17 +123,17 @@ def _numbers_are_names(body: list[Row], numeric: list[int]) -> bool:
         return False
     labels = [cells[0] for cells in rest]
     has_corner = not first[0] and all(labels)
-    if has_corner and (0 not in numeric or _counts_up(labels) or _counts_up(first[1:])):
+    if has_corner and (0 not in numeric or _counts_up(labels) or first[1:3] == ["0", "1"]):
         return True
     values = [first[i] for i in numeric]
     below = [rest[0][i] for i in numeric]
-    if not _counts_up(values):
+    if not _counts_up(values) and not (has_corner and _counts_up(first[1:])):
         return False
     if values[:2] == ["0", "1"] and all(not cells[numeric[0]].isdigit() for cells in rest):
         return True
     years = all(map(_YEAR.fullmatch, values)) and not any(map(_YEAR.fullmatch, below))
     long_run = len(values) >= (3 if len(values) < len(first) else 6) and len(rest) > 1
-    if years or (long_run and not _counts_up(below)):
+    if years or has_corner or (long_run and not _counts_up(below)):
         raise InputError(
             f"Line {body[0].line + 1} ({', '.join(first[:4])}, ...) could be column names or "
             f"the first row of numbers. {HEADER_HINT}"
@@ -171,7 +173,7 @@ def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[
     # Without a header, only a comment or a title is passed over; anything else may be a bad row.
     for row in above:
         title = not any(cell and (is_value(cell) or is_missing(cell)) for cell in row.cells)
-        if not row.cells[0].startswith(COMMENT) and (not title or is_header(row)):
+        if not is_comment(row.cells[0]) and (not title or is_header(row)):
             first = row
             break
     if header or (header is None and first is body[0] and _numbers_are_names(body, numeric)):
@@ -184,6 +186,8 @@ def find_layout(
 ) -> Layout:
     """``data`` is UTF-8 with plain line ends. Options that are None are worked out."""
     sample = _sample(data)
+    if stated := _SEPARATOR_LINE.match(sample):
+        sample, delimiter = sample[stated.end() - 1 :], delimiter or stated[1].decode()
     delimiter = delimiter or _delimiter(sample)
     rows = _rows(sample, delimiter)
     body = _body(rows)

@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from eckart._errors import InputError
 from eckart._io import cells
-from eckart._io.layout import BLANKS, COMMENT, HEADER_HINT, Layout, blanks_to_tabs, find_layout
+from eckart._io.layout import BLANKS, HEADER_HINT, Layout, blanks_to_tabs, find_layout, is_comment
 from eckart._types import Array
 
 BATCH_CELLS = 100_000  # short columns are converted together, so a wide table is as quick
@@ -53,7 +53,8 @@ def read_table(
         raise InputError(f"delimiter={delimiter!r} must be one character, such as ';'.")
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal={decimal!r} must be '.' or ','.")
-    text = from_bytes(data).best()
+    # On a few lines of numbers the ranking can put Windows-1252 above text that is valid UTF-8.
+    text = max(from_bytes(data), key=lambda m: "utf_8" in m.could_be_from_charset, default=None)
     if text is None:
         raise InputError("This is not text, nor an .npy, .npz or Matrix Market file.")
     data = text.output().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -76,7 +77,7 @@ def _split_cells(data: bytes, layout: Layout) -> list[Any]:
     ragged = []
 
     def on_other_width(row: Any) -> str:
-        if row.text.strip(f' \t"{delimiter}') and not row.text.lstrip().startswith(COMMENT):
+        if row.text.strip(f' \t"{delimiter}') and not is_comment(row.text.lstrip()):
             ragged.append(row)
             return "error"
         return "skip"
