@@ -68,9 +68,12 @@ def cases(options: argparse.Namespace) -> Iterator[Case]:
             yield from (Case(source, converted, reference, k, tol) for k in ranks)
 
 
-def compare(case: Case, options: argparse.Namespace) -> float:
+def compare(case: Case, options: argparse.Namespace) -> float | None:
     """Print one row and return how many times faster eckart is."""
     contenders = case.contenders(options.cache)
+    if not contenders:
+        print(f"Skipped {' '.join(case.labels)}: no peer reaches the accuracy.")
+        return None
     case.solve()  # compiles the kernels, once
     times = {name: measure.best_time(run, options.seconds) for name, run in contenders.items()}
     seconds = measure.best_time(case.solve, options.seconds)
@@ -85,7 +88,7 @@ def compare(case: Case, options: argparse.Namespace) -> float:
 
     ratio = peer_seconds / seconds
     row = [*case.labels, *cells(seconds, ours), peer, *cells(peer_seconds, theirs), f"{ratio:.1f}"]
-    print("|", " | ".join(row), "|", flush=True)
+    measure.print_row(*row)
     return ratio
 
 
@@ -99,14 +102,16 @@ def main() -> None:
     options.cache.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
 
-    print("|", COLUMNS.replace("|", " | "), "|\n" + "|---" * (COLUMNS.count("|") + 1) + "|")
+    measure.print_row(*COLUMNS.split("|"), heading=True)
     ratios = defaultdict(list)
     for case in cases(options):
-        ratios[case.source.group, case.tol].append(compare(case, options))
-    print("\n| group | tol | cases | geometric mean | lowest |\n|---|---|---|---|---|")
+        if ratio := compare(case, options):
+            ratios[case.source.group, case.tol].append(ratio)
+    print()
+    measure.print_row("group", "tol", "cases", "geometric mean", "lowest", heading=True)
     for (group, tol), found in ratios.items():
         mean = geometric_mean(found)
-        print(f"| {group} | {tol:g} | {len(found)} | {mean:.1f} | {min(found):.1f} |")
+        measure.print_row(group, f"{tol:g}", len(found), f"{mean:.1f}", f"{min(found):.1f}")
 
 
 if __name__ == "__main__":

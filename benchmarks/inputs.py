@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 from scipy import io, sparse
-from scipy.sparse.linalg import svds
+from scipy.sparse.linalg import aslinearoperator, svds
 from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -53,9 +53,19 @@ class Input:
             if isinstance(matrix, np.ndarray):
                 values = np.linalg.svdvals(matrix)
             else:
-                values = svds(matrix, max(self.ranks), return_singular_vectors=False, rng=0)
+                values = leading_values(matrix, max(self.ranks))
             np.save(path, np.sort(values)[::-1])
         return np.load(path)
+
+
+def leading_values(matrix: Any, k: int) -> np.ndarray:
+    """ARPACK can miss copies of a repeated value, so what it leaves is searched again."""
+    rest, values = aslinearoperator(matrix), np.empty(0)
+    while True:
+        U, s, Vt = svds(rest, 3 if len(values) else k, rng=len(values))
+        if len(values) and s.max() <= np.sort(values)[-k] * (1 + 1e-12):
+            return values
+        rest, values = rest - aslinearoperator(U * s) @ aslinearoperator(Vt), np.r_[values, s]
 
 
 def gcide_paragraphs() -> list[str]:

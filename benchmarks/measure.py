@@ -93,3 +93,33 @@ def best_time(solve: Solve, seconds: float) -> float:
         solve()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def timed(solve: Solve, reference: np.ndarray) -> tuple[float, float]:
+    """Seconds and error of one run in this process, for solvers that cannot be forked."""
+    start = time.perf_counter()
+    values = solve()
+    return time.perf_counter() - start, value_error(values, reference)
+
+
+def fastest_accurate(ladders: list[Ladder], reference: np.ndarray) -> tuple[str, float, float]:
+    """The name, seconds and error of the quickest setting that has every value within 1e-4."""
+    best = "none", np.inf, np.inf
+    for ladder in ladders:
+        for name, solve in ladder.items():
+            seconds, error = timed(solve, reference)
+            if error <= 1e-4 and seconds < 2 * best[1]:  # the first run may have been a cold one
+                seconds = min(seconds, timed(solve, reference)[0])
+                best = min(best, (name, seconds, error), key=lambda found: found[1])
+            if error <= 1e-4 or seconds > PATIENCE * best[1] + 0.5:
+                break
+    return best
+
+
+def print_row(*cells: object, heading: bool = False) -> None:
+    print(
+        "|",
+        " | ".join(map(str, cells)),
+        "|" + ("\n" + "|---" * len(cells) + "|") * heading,
+        flush=True,
+    )

@@ -78,7 +78,9 @@ def test_what_is_not_a_matrix(A, message):
         ({"threads": 0}, "threads=0"),
         ({"memory": "lots"}, "500MB"),
         ({"rng": "seed"}, "rng="),
-        ({"device": "cuda"}, "not available"),
+        ({"device": "cuda:99"}, "not available"),
+        ({"device": "gpu"}, "not 'cpu', 'cuda'"),
+        ({"out": 3}, "must be the path"),
     ],
 )
 def test_options(options, message):

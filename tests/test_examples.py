@@ -97,7 +97,7 @@ def test_docstrings(module):
     assert not outcome.failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/svd.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/svd.md", "docs/scale.md"])
 def test_documentation(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))

@@ -1,18 +1,19 @@
 """Matrices on which a truncated SVD is easy to get wrong."""
 
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 import pytest
 from hard_cases import CASES, reference_matrix
 from matrices import sparse_with_spectrum, with_spectrum
+from places import at_home
 from promise import assert_promise
 from scipy import sparse
 
 import eckart
 
 
-@lru_cache(maxsize=1)
+@cache
 def solved(name):
     case = CASES[name]()
     M = reference_matrix(case)
@@ -29,6 +30,17 @@ def test_hard_case(name, options):
     assert result.residuals.max() <= max(result.info.tol, 32 * np.finfo(result.s.dtype).eps)
     if not case.center and not options:
         assert_promise(M.T, eckart.svd(case.matrix.T, case.rank), values=values)
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+@pytest.mark.parametrize("method", ["auto", "lanczos"])
+@pytest.mark.parametrize("name", CASES)
+def test_hard_case_in_other_places(name, method, place):
+    case, M, values = solved(name)
+    tol = 1e-3 if M.size > 500_000 else 0
+    result = eckart.svd(place(case.matrix), case.rank, center=case.center, method=method, tol=tol)
+    assert_promise(M, at_home(result), values=values)
+    assert result.rank == case.rank
 
 
 TAIL = np.arange(1.0, 50_001) ** -0.3

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from matrices import counts, decaying
+from matrices import counts, decaying, with_spectrum
 from numpy.testing import assert_allclose, assert_array_equal
 from promise import assert_promise, prepared
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import eckart
+from eckart._operators.dense import Dense
 
 
 def read_only(A):
@@ -174,3 +175,24 @@ def test_an_operator_is_read_only_when_its_norm_is_asked_for():
     repr(result)
     assert len(calls) < 200
     assert result.truncate(2).error == pytest.approx(eckart.svd(A, 2, center=True).error)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.float64])
+@pytest.mark.parametrize("shape", [(1, 1), (9, 4), (1100, 700)])
+def test_nothing_is_left_after_centring(shape, dtype):
+    result = eckart.svd(np.ones(shape, dtype), 1, center=True)
+    assert (result.s.tolist(), result.residuals.tolist(), result.error) == ([0], [0], 0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_tall_matrix_needs_only_a_single_precision_gram_matrix(dtype, monkeypatch):
+    formed, gram = [], Dense.gram
+    monkeypatch.setattr(Dense, "gram", lambda self, t: formed.append(t) or gram(self, t))
+    eckart.svd(decaying(9000, 100, dtype=dtype), 10)
+    assert formed == [np.float32]
+
+
+@pytest.mark.parametrize("values", [[9.0, 7, 5, 3], np.linspace(2, 1, 60)], ids=["low", "full"])
+def test_a_whole_svd_of_a_wide_matrix_gives_it_back(values):
+    A = with_spectrum(60, 9000, values)
+    assert abs(eckart.svd(A).reconstruct() - A).max() < 1e-15

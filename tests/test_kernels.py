@@ -97,3 +97,17 @@ def test_long_single_precision_sums_stay_accurate():
     A = np.full((600_000, 16), 0.1, np.float32)
     gram = Dense(A, Algebra(Team(2), compiled=True)).gram(A.dtype)
     assert_allclose(gram, len(A) * float(A[0, 0]) ** 2, rtol=2e-5)
+
+
+@given(SIZES, st.integers(1, 70), st.sampled_from(["f4", "f8", "u1"]), TYPES)
+def test_entrywise_work(rows, columns, source, target):
+    rng = np.random.default_rng(0)
+    A, (shift, weight) = (
+        rng.integers(0, 99, (rows, columns)).astype(source),
+        rng.random((2, columns)),
+    )
+    storage = Dense(A, Algebra(Team(2), compiled=True), wide=False)
+    sums, squares = storage.transformed(shift, None).sums_and_squares()
+    assert_allclose([sums, squares], [((A - shift) ** power).sum(axis=0) for power in (1, 2)])
+    converted = storage.transformed(shift, weight).times(np.eye(columns, dtype=target))
+    np.testing.assert_array_equal(converted, ((A - shift) * weight).astype(target))

@@ -126,13 +126,13 @@ def test_files_that_do_not_load(result, tmp_path):
 
 
 def test_a_failed_save_keeps_the_old_file(result, tmp_path, monkeypatch):
-    def disk_full(file, **_):
+    def disk_full(file, *_, **__):
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "a.npz"
     path.write_text("precious")
-    monkeypatch.setattr(np, "savez", disk_full)
+    monkeypatch.setattr(np.lib.format, "write_array", disk_full)
     with pytest.raises(eckart.InputError, match="No space left"):
         result.save(path)
     assert path.read_text() == "precious"

@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 
 import eckart
-from eckart._io.table import read_table
+from eckart._io.table import read_pieces
 
 CLEAN = "town,rain,people,sun\nAsh,1.5,2300,-4\nElm,0.25,4100,6\nOak,7,1900,8.5\n"
 VALUES = [[1.5, 2300, -4], [0.25, 4100, 6], [7, 1900, 8.5]]
@@ -50,6 +50,11 @@ SPELLINGS = {
     "quoted line break": CLEAN.replace("Ash", '"Ash,\nupper"'),
     "labels like numbers": CLEAN.replace("Elm", "1984").replace("Ash", "#1"),
 }
+
+
+def read_table(data):
+    (table,) = read_pieces(io.BytesIO(data), len(data) + 1)
+    return table
 
 
 @pytest.fixture
@@ -166,3 +171,35 @@ def test_any_text_is_read_or_refused(text):
 def test_real_table(data):
     arrests = eckart.svd(data / "tables/USArrests.csv", center=True, scale=True)
     np.testing.assert_allclose(arrests.s / 7, [1.5749, 0.9949, 0.5971, 0.4164], atol=1e-4)
+
+
+def long_table(rows=6000):
+    values = np.random.default_rng(0).integers(1, 9999, (rows, 3)) / 8
+    lines = [f'"row {i},\nagain",{",".join(map(str, row))}' for i, row in enumerate(values)]
+    return values, "Title\nname,a,b,c\n" + "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_table_in_pieces(encoding, read):
+    values, text = long_table()
+    text += f",{','.join(map(str, values.sum(axis=0)))}\n" + "\n" * 40_000
+    text = text.replace("row 5999", "Köln").replace("\n", "\r\n")
+    assert_array_equal(read(text.encode(encoding), memory="1MB"), values)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("x,1,<2,3", r"'<2' in data row 6001 \('x'\), column 'b'"),
+        ("x,1,,3", "data row 6001 .* is missing"),
+        ("x,1,2", "Line 12003 "),
+    ],
+)
+def test_a_fault_in_a_late_piece(line, message, read):
+    with pytest.raises(eckart.InputError, match=message):
+        read(long_table()[1] + line, memory="1MB")
+
+
+def test_a_column_that_starts_late_is_not_dropped(read):
+    with pytest.raises(eckart.InputError, match="data row 1, column 'c' is missing"):
+        read("a,b,c\n" + "1,2,\n" * 20_000 + "1,2,3\n", memory="1MB")

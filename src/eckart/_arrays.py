@@ -34,12 +34,16 @@ def as_matrix(A: Any) -> Any:
     """A non-empty matrix of numbers; arrays, sparse matrices and operators are not copied."""
     if not is_sparse(A) and not is_linear_operator(A):
         A = as_numbers(A)
-    if 0 in A.shape:
-        raise InputError(f"The matrix is empty: its shape is {A.shape}. Give at least one entry.")
-    if len(A.shape) != 2:
-        remedy = "reshape(1, -1) for one row" if len(A.shape) < 2 else "reshape(len(A), -1)"
-        raise InputError(f"A matrix has 2 dimensions, but the shape is {A.shape}. Use {remedy}.")
+    require_matrix_shape(A.shape)
     return A
+
+
+def require_matrix_shape(shape: tuple[int, ...]) -> None:
+    if 0 in shape:
+        raise InputError(f"The matrix is empty: its shape is {shape}. Give at least one entry.")
+    if len(shape) != 2:
+        remedy = "reshape(1, -1) for one row" if len(shape) < 2 else "reshape(len(A), -1)"
+        raise InputError(f"A matrix has 2 dimensions, but the shape is {shape}. Use {remedy}.")
 
 
 def as_numbers(A: Any) -> Any:
@@ -126,9 +130,14 @@ def _non_finite(A: Any) -> Iterator[tuple[int, int, Any]]:
             yield first + row, column, A[first + row, column]
 
 
-def require_finite(A: Any) -> None:
+def require_finite(A: Any, origin: tuple[int, int] = (0, 0)) -> None:
+    """``origin`` is where ``A`` starts in the matrix that it is a block of."""
     for row, column, value in _non_finite(A):
-        raise InputError(
-            f"The entry at {_place((row, column))} (counting from 0) is "
-            f"{'NaN' if np.isnan(value) else 'infinite'}. Fill it in, or drop its row or column."
-        )
+        refuse_non_finite(origin[0] + row, origin[1] + column, value)
+
+
+def refuse_non_finite(row: int, column: int, value: complex) -> NoReturn:
+    raise InputError(
+        f"The entry at {_place((row, column))} (counting from 0) is "
+        f"{'NaN' if np.isnan(value) else 'infinite'}. Fill it in, or drop its row or column."
+    )

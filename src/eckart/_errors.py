@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,3 +24,15 @@ class ConvergenceError(RuntimeError):
     def __reduce__(self) -> tuple[Any, ...]:
         # Without this the error cannot travel back from a worker process.
         return type(self), (str(self), self.result)
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the import of an optional dependency."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs the package {(error.name or extra).partition('.')[0]}. "
+            f'In eckart\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -2,12 +2,16 @@
 
 import math
 import re
+from contextlib import suppress
 from numbers import Real
+from pathlib import Path
 
 from eckart._errors import InputError
 
 # Any machine has this much, so smaller jobs are spared the import and the system call.
 ALWAYS_FITS = 256_000_000
+DEFAULT_SHARE = 0.6  # of the free memory, for a matrix that comes from a disk
+CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def parse_size(size: object) -> int:
@@ -30,7 +34,21 @@ def format_size(count: float) -> str:
 def available() -> int:
     import psutil
 
-    return int(psutil.virtual_memory().available)
+    free = int(psutil.virtual_memory().available)
+    # In a container, psutil reports the whole machine.
+    with suppress(OSError, ValueError):
+        limit = int(CGROUP_LIMIT.read_text())
+        free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
+
+
+def budget_or_share(budget: int | None) -> int:
+    return int(DEFAULT_SHARE * available()) if budget is None else budget
+
+
+def holds(count: float, budget: int | None) -> bool:
+    """Whether data read from a disk can stay in memory, with as much again to work in."""
+    return 2 * count <= budget_or_share(budget)
 
 
 def fits(count: float, budget: int | None = None) -> bool:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 import numpy as np
 
+from eckart._archive import PathLike
 from eckart._errors import InputError
 from eckart._memory import parse_size
 from eckart._threads import MAX_THREADS
@@ -34,19 +37,26 @@ def _number(name: str, value: object, interval: str, example: str) -> float:
 
 @dataclass
 class Options:
-    rank: Any
-    energy: float | None
-    error: float | None
-    center: bool
-    scale: bool
-    tol: float
-    full_matrices: bool
-    method: Method
-    rng: Any
-    threads: int | None
-    memory: Any
-    device: Any
-    progress: bool | None
+    rank: Any = None
+    energy: float | None = None
+    error: float | None = None
+    center: bool = False
+    scale: bool = False
+    tol: float = 1e-3
+    full_matrices: bool = False
+    method: Method = "auto"
+    rng: Any = None
+    threads: int | None = None
+    memory: Any = None
+    device: Any = None
+    progress: bool | None = None
+    out: PathLike | None = None
+    keeps_left: bool = True
+    """False where only the spectrum is wanted: a streamed U is then checked, and not stored."""
+
+    @property
+    def chooses_by_norm(self) -> bool:
+        return self.rank == "auto" or self.energy is not None or self.error is not None
 
     def __post_init__(self) -> None:
         self._check_target()
@@ -66,8 +76,12 @@ class Options:
             )
         if self.memory is not None:
             self.memory = parse_size(self.memory)
-        if self.device is not None and str(self.device) != "cpu":
-            raise InputError(f"device={self.device!r} is not available. Use 'cpu' or leave it out.")
+        if self.device is not None:
+            self.device = str(self.device)
+            if not re.fullmatch(r"cpu|cuda(:[0-9]{1,4})?", self.device):
+                raise InputError(f"device={self.device!r} is not 'cpu', 'cuda' or like 'cuda:1'.")
+        if self.out is not None and not isinstance(self.out, str | os.PathLike):
+            raise InputError(f"out={self.out!r:.40} must be the path of an .npz file to write.")
         if self.rng is not None:
             try:
                 self.rng = np.random.default_rng(self.rng)
@@ -91,7 +105,7 @@ class Options:
                 "To keep a share of the matrix, give energy instead."
             )
 
-    def check_against(self, shape: tuple[int, int]) -> None:
+    def check_against(self, shape: tuple[int, int], scaled_by_spread: bool) -> None:
         """What can be refused only once the matrix's shape is known."""
         rows, columns = shape
         if isinstance(self.rank, int) and not 1 <= self.rank <= min(shape):
@@ -105,5 +119,5 @@ class Options:
                 "full_matrices is for a whole SVD only. Leave out either it, "
                 "or rank, energy and error."
             )
-        if self.scale and rows < 2:
+        if self.scale and scaled_by_spread and rows < 2:
             raise InputError("A single row has no standard deviations. Leave out scale.")

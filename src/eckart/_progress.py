@@ -16,10 +16,17 @@ class Progress:
         self._due = time.monotonic() + (0 if show else DELAY)
         self._bar: Any = None
         self._stage, self._share = "reading", 0.0
+        self._passes, self._detail = 0, ""
 
     def report(self, stage: str, share: float) -> None:
         """Name the stage and the estimated share done. The bar never moves backwards."""
         self._stage, self._share = stage, max(self._share, min(share, 1.0))
+        self.tick()
+
+    def within_pass(self, share: float) -> None:
+        """How far a pass over a disk or a cluster has got. Each begins with a share of 0."""
+        self._passes += not share
+        self._detail = f" (pass {self._passes}{f', {share:.0%}' if share else ''})"
         self.tick()
 
     def tick(self) -> None:
@@ -31,7 +38,7 @@ class Progress:
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
             self._bar = tqdm(total=1.0, bar_format=layout, leave=False, desc="eckart")
         self._bar.n = self._share
-        self._bar.set_description_str(f"eckart: {self._stage}")
+        self._bar.set_description_str(f"eckart: {self._stage}{self._detail}")
         self._due = time.monotonic() + 0.1
 
     def close(self) -> None:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import accumulate
 from numbers import Integral
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import PathLike, read_archive, reading, write_archive
-from eckart._arrays import as_matrix, as_numbers, column_names, is_sparse, require_finite
+from eckart._archive import PathLike, add_entries, first_entry, read_archive, reading, whole_file
+from eckart._arrays import as_numbers
 from eckart._errors import InputError
-from eckart._types import Array, double
+from eckart._places import beside, device_of, dtype_of, is_lazy, to_host
+from eckart._types import Array
 
-_TILE_ENTRIES = 1 << 20
-_SAVED_ARRAYS = ("U", "s", "Vt", "mean", "scale", "residuals", "_mean_remainder")
+PROMISE = "The triplets are the leading ones, with each residual at most tol * s plus rounding."
+_BATCH_ENTRIES = 1 << 24
+_PLACED_ARRAYS = ("U", "s", "Vt", "mean", "scale")
+_SAVED_ARRAYS = (*_PLACED_ARRAYS, "residuals", "_mean_remainder")
 
 
 @dataclass(frozen=True)
@@ -25,24 +30,30 @@ class Info:
     """How a decomposition was computed."""
 
     method: str
-    """The solver whose answer passed the check: "exact", "gram" or "lanczos"."""
+    """The solver whose answer passed the check: "exact", "gram" or "lanczos"; or "update"."""
     passes: int
     """How many times the matrix was read."""
     seconds: float
     tol: float
     """The tolerance that was asked for."""
+    guarantee: str = PROMISE
+    """What holds for this result."""
+    error_bound: float | None = None
+    """After ``update``: a bound on the Frobenius distance from all rows to their approximation,
+    and so on the error of every singular value."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition:
     """``(A - mean) / scale ≈ U @ diag(s) @ Vt``. Unpacks as ``U, s, Vt``."""
 
-    U: Array
-    s: Array
-    Vt: Array
-    mean: Array | None
+    # NumPy arrays, or those of the input's device; for a Dask array, U is one too.
+    U: Any
+    s: Any
+    Vt: Any
+    mean: Any
     """The column means that were subtracted, or None."""
-    scale: Array | None
+    scale: Any
     """The column standard deviations that were divided by, or None."""
     residuals: Array | None
     """Each triplet's measured residual relative to its singular value; at most ``info.tol``."""
@@ -50,14 +61,16 @@ class Decomposition:
     # The Frobenius norm of what the factors leave out. For a LinearOperator that is costly, so it
     # is a function until somebody asks, and NaN once the operator is out of reach.
     _leftover: float | Callable[[], float] = field(kw_only=True)
+    # The norm of what they leave out, as far as it lies along U. `update` needs it for its bound.
+    _coupling: float | None = field(default=None, kw_only=True)
     # What rounding took from `mean`. It matters where the mean dwarfs the spread.
     _mean_remainder: Array | None = field(default=None, kw_only=True)
     _columns: list[str] | None = field(default=None, kw_only=True)
 
-    def __iter__(self) -> Iterator[Array]:
+    def __iter__(self) -> Iterator[Any]:
         return iter((self.U, self.s, self.Vt))
 
-    def __getitem__(self, index: int) -> Array:
+    def __getitem__(self, index: int) -> Any:
         return (self.U, self.s, self.Vt)[index]
 
     @property
@@ -70,7 +83,7 @@ class Decomposition:
         return len(self.U), self.Vt.shape[1]
 
     @property
-    def scores(self) -> Array:
+    def scores(self) -> Any:
         """``U * s``: each row's coordinates."""
         return self.U[:, : self.rank] * self.s
 
@@ -96,7 +109,7 @@ class Decomposition:
         """The share of the squared Frobenius norm in the first 1, 2, ... components."""
         if not (norm := self._norm()):
             return np.ones(self.rank)
-        return np.asarray(np.minimum(np.cumsum((self.s.astype(float) / norm) ** 2), 1.0))
+        return np.asarray(np.minimum(np.cumsum((to_host(self.s).astype(float) / norm) ** 2), 1.0))
 
     def _norm(self) -> float:
         return math.hypot(self.frobenius_error, *self.s.tolist())
@@ -105,98 +118,107 @@ class Decomposition:
         """The leading ``k`` components, copied so that the rest can be freed."""
         _require_index("truncate", k, 0, self.rank)
         leftover, dropped = self._leftover, self.s[k:].tolist()
+        bound = self.info.error_bound
         return replace(
             self,
-            U=self.U[:, :k].copy(),
-            s=self.s[:k].copy(),
-            Vt=self.Vt[:k].copy(),
+            U=self.U[:, :k] if isinstance(self.U, np.memmap) else _copy(self.U[:, :k]),
+            s=_copy(self.s[:k]),
+            Vt=_copy(self.Vt[:k]),
+            info=self.info
+            if bound is None
+            else replace(self.info, error_bound=math.hypot(bound, *dropped)),
             residuals=None if self.residuals is None else self.residuals[:k].copy(),
             _leftover=(lambda: math.hypot(leftover(), *dropped))
             if callable(leftover)
             else math.hypot(leftover, *dropped),
         )
 
-    def term(self, i: int) -> Array:
+    def term(self, i: int) -> Any:
         """The rank-one layer ``s[i] u_i v_iᴴ`` of the centred, scaled matrix."""
         _require_index("term", i, -self.rank, self.rank - 1)
         i %= self.rank
-        self._require_room(len(self.U))
-        return np.outer(self.U[:, i] * self.s[i], self.Vt[i])
+        self._require_room(self.U)
+        return (self.U[:, i : i + 1] * self.s[i]) @ self.Vt[i : i + 1]
 
-    def reconstruct(self) -> Array:
+    def reconstruct(self) -> Any:
         """The approximation of the matrix, in its original units."""
         return self.expand(self.scores)
 
-    def expand(self, scores: Any) -> Array:
+    def expand(self, scores: Any) -> Any:
         """Rows in the original units from their coordinates: the way back from ``project``."""
-        scores = as_numbers(scores)
+        scores = scores if is_lazy(scores) or device_of(scores) else as_numbers(scores)
         if scores.shape[-1] != self.rank:
             raise InputError(
                 f"The scores have {scores.shape[-1]} columns, but the rank is {self.rank}. "
                 "Give one score for each component, or truncate first."
             )
-        self._require_room(math.prod(scores.shape[:-1]))
-        rows: Array = scores @ self.Vt[: self.rank]
-        if self.scale is not None:
-            rows *= self.scale
-        if self.mean is not None:
-            rows += self.mean
+        self._require_room(scores)
+        Vt, scale, mean = (beside(a, scores) for a in (self.Vt[: self.rank], self.scale, self.mean))
+        if device := device_of(scores):  # torch does not mix types in a product
+            dtype = np.result_type(dtype_of(scores), dtype_of(Vt))
+            scores, Vt = device.put(scores, dtype), device.put(Vt, dtype)
+        rows = scores @ Vt
+        if scale is not None:
+            rows *= scale
+        if mean is not None:
+            rows += mean
         return rows
 
-    def project(self, rows: Any) -> Array:
-        """The coordinates of new rows, or of one row, after the same centring and scaling."""
-        if not hasattr(rows, "tocsr") and not hasattr(rows, "matmat"):
-            rows = as_numbers(self._in_column_order(rows))
-        if len(rows.shape) == 1:
-            return np.asarray(self.project(rows.reshape(1, -1))[0])
-        rows = as_matrix(rows)
-        if rows.shape[1] != self.shape[1]:
-            raise InputError(
-                f"The rows have {rows.shape[1]} columns, but the decomposed matrix had "
-                f"{self.shape[1]}. Give the same columns in the same order."
-            )
-        with np.errstate(all="ignore"):
-            scores = self._project(rows)
-        if not np.isfinite(scores).all() and not hasattr(rows, "matmat"):
-            require_finite(rows)
-        return scores.astype(np.result_type(self.U.dtype, np.complex64 if _complex(rows) else "f2"))
+    def project(self, rows: Any) -> Any:
+        """The coordinates of new rows, or of one row, after the same centring and scaling.
 
-    def _project(self, rows: Any) -> Array:
-        V = self.Vt[: self.rank].conj().T.astype(double(self.Vt.dtype))
-        if self.scale is not None:
-            V /= self.scale[:, None]
-        if self.mean is None or self._mean_remainder is None:
-            return _centred_product(rows, np.zeros(len(V)), V)
-        return np.asarray(_centred_product(rows, self.mean, V) - self._mean_remainder @ V)
+        ``rows`` is anything that ``svd`` takes, and the scores live where it does.
+        """
+        from eckart._new_rows import project
 
-    def _in_column_order(self, rows: Any) -> Any:
-        """A frame with the decomposed frame's columns is matched by name."""
-        names = column_names(rows)
-        if names is None or self._columns is None or list(map(str, names)) == self._columns:
-            return rows
-        by_text = {str(name): name for name in names}
-        if missing := [name for name in self._columns if name not in by_text]:
-            raise InputError(
-                f"The rows have no column {missing[0]!r}. Give the columns that were decomposed, "
-                "or an array to match them by position."
-            )
-        return rows[[by_text[name] for name in self._columns]]
+        return project(self, rows)
 
-    def _require_room(self, rows: int) -> None:
+    def update(self, rows: Any, rank: int | None = None) -> Decomposition:
+        """The decomposition of the old rows with these below them, without the old ones.
+
+        The mean moves to that of all rows; the scale stays. So does the rank, unless one is given.
+        The result has no residuals: see its ``info.guarantee``.
+        """
+        from eckart._new_rows import update
+
+        return update(self, rows, rank)
+
+    def _beside(self, matrix: Any) -> Decomposition:
+        """With the arrays where ``matrix`` lives. For a Dask array, only U is lazy."""
+        if device_of(matrix) is None and device_of(self.U) is None and not is_lazy(matrix):
+            return self
+        arrays = {name: beside(getattr(self, name), matrix) for name in _PLACED_ARRAYS}
+        if is_lazy(matrix) and not is_lazy(self.U):
+            arrays["U"] = sys.modules["dask.array"].from_array(arrays["U"], name=False)
+        return replace(self, **arrays)
+
+    def _require_room(self, scores: Any) -> None:
+        if not isinstance(scores, np.ndarray):
+            return
+        rows = math.prod(scores.shape[:-1])
         purpose = f"A dense {rows:,} x {self.shape[1]:,} matrix"
         remedy = "Use expand(scores[first:last]) on some rows at a time."
-        _memory.require(rows * self.shape[1] * self.Vt.itemsize, purpose, remedy)
+        _memory.require(rows * self.shape[1] * dtype_of(self.Vt).itemsize, purpose, remedy)
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` that ``eckart.load`` and plain ``numpy.load`` both open."""
+        U = self.U
+        with whole_file(path, math.prod(U.shape) * dtype_of(U).itemsize) as file:
+            with first_entry(file, "U", tuple(U.shape), dtype_of(U)) as write:
+                for rows in _batches(U):
+                    write(np.asarray(to_host(U[rows])))
+            self._write_all_but_left(file)
+
+    def _write_all_but_left(self, file: BinaryIO) -> None:
         leftover = self.__getstate__()["_leftover"]
         facts = {
             "info": asdict(self.info),
             "frobenius_error": None if math.isnan(leftover) else leftover,
+            "coupling": self._coupling,
             "columns": self._columns,
         }
-        arrays = {name.lstrip("_"): getattr(self, name) for name in _SAVED_ARRAYS}
-        write_archive(path, "decomposition", arrays, facts)
+        arrays = {name.lstrip("_"): to_host(getattr(self, name)) for name in _SAVED_ARRAYS[1:]}
+        add_entries(file, "decomposition", arrays, facts)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -205,11 +227,11 @@ class Decomposition:
     def __repr__(self) -> str:
         steps = {"centred": self.mean, "scaled": self.scale}
         done = "".join(f", {name}" for name, vector in steps.items() if vector is not None)
-        values = [f"{value:.5g}" for value in self.s]
+        values = [f"{value:.5g}" for value in self.s.tolist()]
         shown = values if self.rank <= 6 else [*values[:4], "...", values[-1]]
         lines = [
             f"Rank-{self.rank} decomposition of a {self.shape[0]:,} x {self.shape[1]:,} matrix "
-            f"({self.U.dtype}{done})",
+            f"({dtype_of(self.U)}{done})",
             f"  singular values   {', '.join(shown) or 'none'}",
         ]
         if not math.isnan(self.__getstate__()["_leftover"]):
@@ -219,30 +241,26 @@ class Decomposition:
             worst = self.residuals.max()
             lines.append(f"  largest residual  {worst:.1e} (tol {self.info.tol:g})")
         info = self.info
+        if self.residuals is None:
+            lines.append(f"  guarantee         {info.guarantee}")
         lines.append(
             f"  method            {info.method}, {info.passes} passes, {info.seconds:.3g} s"
         )
         return "\n".join(lines)
 
 
-def _complex(rows: Any) -> bool:
-    return bool(np.dtype(rows.dtype).kind == "c")
+def _batches(U: Any) -> Iterator[slice]:
+    """Runs of U's rows that are small enough to hold. A lazy U's chunks stay whole."""
+    height = max(_BATCH_ENTRIES // max(U.shape[1], 1), 1)
+    first = 0
+    for last in accumulate(U.chunks[0]) if is_lazy(U) else [*range(height, len(U), height), len(U)]:
+        if last - first >= height or last == len(U):
+            yield slice(first, last)
+            first = last
 
 
-def _centred_product(rows: Any, mean: Array, V: Array) -> Array:
-    """``(rows - mean) @ V``, subtracting first wherever subtracting afterwards would cancel."""
-    if isinstance(rows, np.ndarray):
-        step, mean = max(1, _TILE_ENTRIES // len(V)), mean.astype(double(mean.dtype))
-        return np.vstack([(rows[i : i + step] - mean) @ V for i in range(0, len(rows), step)])
-    if not is_sparse(rows) or not mean.any():
-        return np.asarray(rows @ V - mean @ V) if V.size else np.zeros((rows.shape[0], 0))
-    rows = rows.tocsr()
-    full = np.bincount(rows.indices, minlength=len(V)) > rows.shape[0] / 2
-    rest = V * ~full[:, None]
-    scores = rows @ rest - mean @ rest
-    if full.any():
-        scores += _centred_product(rows[:, full].toarray(), mean[full], V[full])
-    return np.asarray(scores)
+def _copy(array: Any) -> Any:
+    return array.clone() if hasattr(array, "clone") else array.copy()
 
 
 def _require_index(method: str, value: object, lowest: int, highest: int) -> None:
@@ -266,5 +284,6 @@ def load(path: PathLike) -> Decomposition:
             **entries,
             info=Info(**facts["info"]),
             _leftover=math.nan if leftover is None else leftover,
+            _coupling=facts.get("coupling"),
             _columns=facts["columns"],
         )

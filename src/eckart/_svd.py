@@ -10,19 +10,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eckart._arrays import as_matrix, column_names, is_linear_operator
+from eckart._archive import PathLike, require_writable
+from eckart._arrays import column_names
 from eckart._errors import ConvergenceError
-from eckart._operators.adapt import SMALL, operator_for, storage_for
-from eckart._operators.moments import too_large
+from eckart._input import Input
+from eckart._operators.columns import too_large
+from eckart._operators.moments import Preparation
 from eckart._options import Method, Options
-from eckart._progress import Progress
 from eckart._result import Decomposition, Info
 from eckart._solvers.check import Checked
 from eckart._solvers.plan import solve
 from eckart._solvers.problem import SINGLE_PRECISION_TOL, Problem, require_room
 from eckart._solvers.rank import AboveNoise, Fixed, Rule, WithinError
-from eckart._threads import Team, default_threads
-from eckart._types import DType, eps, result_type
+from eckart._types import Array, DType, eps
 
 
 def svd(
@@ -41,6 +41,7 @@ def svd(
     memory: int | str | None = None,
     device: str | None = None,
     progress: bool | None = None,
+    out: PathLike | None = None,
 ) -> Decomposition:
     """The leading singular triplets of ``A``, with their accuracy measured.
 
@@ -51,7 +52,8 @@ def svd(
     ----------
     A
         Nested lists, an array, a SciPy sparse matrix or ``LinearOperator``, a pandas or Polars
-        frame, or the path of a file that `read_matrix` opens. It is never modified.
+        frame, a memory map, an HDF5, Zarr, Dask, torch or CuPy array, or the path of a file that
+        `read_matrix` opens. It is never modified, and the result lives where it does.
     rank
         How many triplets, or ``"auto"`` for those that stand above the noise (possibly none).
         With no rank, energy or error, the whole thin SVD.
@@ -72,11 +74,14 @@ def svd(
     threads
         By default every core, or as many as BLAS has been limited to.
     memory
-        A budget such as ``"500MB"`` for working memory, beyond the input and the result.
+        A budget such as ``"500MB"`` for working memory, beyond the input and the result. A
+        matrix on a disk that takes more than half of it is streamed.
     device
-        Where to compute: ``"cpu"``.
+        ``"cpu"``, ``"cuda"`` or ``"cuda:1"``. By default, where the matrix is.
     progress
         Whether to draw a bar. By default, for long work in a terminal or notebook.
+    out
+        An ``.npz`` to save the result as. A ``U`` too large for memory goes straight into it.
 
     Raises
     ------
@@ -91,39 +96,44 @@ def svd(
     >>> s.round(4), Vt.round(4) + 0
     (array([4.4721]), array([[0.7071, 0.7071, 0.    ]]))
     """
-    started = time.perf_counter()
     options = Options(
         rank, energy, error, center, scale, tol, full_matrices,
-        method, rng, threads, memory, device, progress,
+        method, rng, threads, memory, device, progress, out,
     )  # fmt: skip
-    if isinstance(A, str | os.PathLike):
-        from eckart._io.matrix import read_matrix
+    return decompose(A, options)
 
-        A = read_matrix(A)
-    names, A = column_names(A), as_matrix(A)
-    shape, dtype = (int(A.shape[0]), int(A.shape[1])), result_type(np.dtype(A.dtype))
-    options.check_against(shape)
+
+def decompose(A: Any, options: Options, divisors: Array | None = None) -> Decomposition:
+    """With ``options.scale``, ``divisors`` take the place of the standard deviations."""
+    started, names = time.perf_counter(), column_names(A)
+    if options.out is not None:
+        require_writable(options.out, A if isinstance(A, str | os.PathLike) else None)
+    matrix = Input(A, options)
+    shape, dtype = matrix.shape, matrix.dtype
+    options.check_against(shape, scaled_by_spread=divisors is None)
     rule = _rule(options, shape, dtype)
-    require_room(shape, rule.rank if isinstance(rule, Fixed) else 1, dtype)
+    if not matrix.streamed:
+        require_room(shape, rule.rank if isinstance(rule, Fixed) else 1, dtype, sum(shape))
 
-    small = math.prod(shape) <= SMALL
-    size = options.threads or (1 if small else default_threads())
-    # A LinearOperator's products are the user's own code, which keeps its BLAS threads.
-    foreign = is_linear_operator(A)
-    with Team(1 if foreign else size, Progress(progress), size if foreign else 1) as team:
-        aim = 0.0 if small else options.tol
-        op = operator_for(storage_for(A, team), options, strict=aim < SINGLE_PRECISION_TOL)
-        problem = Problem(op, rule, aim, options.memory, options.rng)
-        checked, solver = solve(problem, method, full_matrices)
-
-    info = Info(solver, op.passes, time.perf_counter() - started, options.tol)
-    result = _decomposition(problem, checked, info, names)
-    if checked.excess > 1:
-        raise ConvergenceError(
-            f"A residual is {checked.excess:.3g} times what tol={options.tol:g} allows, after "
-            f"{op.passes} passes. Raise tol, try method='exact', or use this error's .result.",
-            result,
-        )
+    aim = 0.0 if matrix.small else options.tol
+    with matrix:
+        wanted = Preparation(options.center, options.scale, aim < SINGLE_PRECISION_TOL, divisors)
+        op = matrix.operator(wanted)
+        problem = Problem(op, rule, aim, matrix.budget, options.rng)
+        checked, solver = solve(problem, options.method, options.full_matrices)
+        checked.U = op.deliver(checked.U)
+        info = Info(solver, op.passes, time.perf_counter() - started, options.tol)
+        result = _decomposition(problem, checked, info, names)._beside(matrix.given)
+        if checked.excess > 1:
+            raise ConvergenceError(
+                f"A residual is {checked.excess:.3g} times what tol={options.tol:g} allows, after "
+                f"{op.passes} passes. Raise tol, try method='exact', or use this error's .result.",
+                result,
+            )
+        if matrix.destination and matrix.destination.output:
+            result._write_all_but_left(matrix.destination.output)
+        elif options.out is not None:
+            result.save(options.out)
     return result
 
 
@@ -144,7 +154,7 @@ def _decomposition(
     """Back from the operator's unit to the user's."""
     op, moments = problem.op, problem.op.moments
     if checked.s.size and float(checked.s[0]) * moments.unit > float(np.finfo(op.dtype).max):
-        raise too_large(op.storage)
+        raise too_large(op.dtype)
     # Relative to s, or where s is too small for that to mean anything, to the rounding level.
     sizes = np.maximum(checked.s.astype(float), checked.floor / max(info.tol, problem.rounding))
     leftover: float | Callable[[], float]
@@ -163,6 +173,7 @@ def _decomposition(
         checked.residuals / np.where(sizes > 0, sizes, 1),
         info,
         _leftover=leftover,
+        _coupling=float(np.linalg.norm(checked.residuals)) * moments.unit,
         _mean_remainder=moments.mean_remainder,
         _columns=None
         if names is None or len(set(map(str, names))) < len(names)

@@ -10,6 +10,7 @@ import atexit
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -170,6 +171,18 @@ class Team:
             return [task(share(0, cuts[1])), *(other.result() for other in others)]
         finally:
             stopped = True
+
+    def stream(
+        self, work: Callable[[Item], Value], items: Sequence[Item], lanes: int
+    ) -> Iterator[Value]:
+        """``work`` on each item, in order, with up to ``lanes`` of them under way at once."""
+        running: deque[Future[Value]] = deque()
+        for item in items:
+            running.append(_shared.pool.submit(copy_context().run, work, item))
+            if len(running) == lanes:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
     def lapack(self, function: Callable[[], Value], work: float) -> Value:
         """Run a LAPACK call of ``work`` multiply-adds; a long one on every core, and so that

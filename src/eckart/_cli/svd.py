@@ -5,16 +5,18 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import eckart
+from eckart._errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from eckart import Decomposition
 
 SUMMARY = "decompose the matrix in a file, and print its spectrum"
 EXAMPLE = "eckart svd counts.mtx.gz --rank 30 --center -o factors.npz"
+CONNECT_SECONDS = 10
 
 
 def rank(text: str) -> int | str:
@@ -23,7 +25,7 @@ def rank(text: str) -> int | str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("matrix", type=Path, help=".npy, .npz, Matrix Market or delimited text; may be gzipped")
+    add("matrix", type=Path, help=".npy, .npz, .mtx, text, HDF5, .h5ad, Zarr or Parquet")
     add("-o", "--output", type=Path, metavar="FILE", help="save the factors as an .npz")
     add("--json", action="store_true", help="print one JSON object")
     add("--center", action="store_true", help="subtract each column's mean")
@@ -38,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tol", type=float, default=1e-3, help="relative residual allowed (default: 0.001)")
     add("--method", default="auto", choices=["auto", "exact", "gram", "lanczos"])
     add("--threads", type=int, metavar="N", help="default: every core")
-    add("--memory", metavar="SIZE", help="budget for working memory, such as 500MB")
+    add("--memory", metavar="SIZE", help="a budget such as 500MB; larger files are streamed")
+    add("--device", help="cpu (default), cuda, or cuda:N")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster whose workers can read the file")
     add("--seed", type=int, metavar="N", help="for the starting vectors")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: in a terminal")
 
@@ -46,34 +50,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="the first row holds names")
     add("--delimiter", metavar="CHAR", help="the separator, or 'tab' or 'space'")
     add("--decimal", metavar="CHAR", help="the decimal mark: '.' or ','")
-    add("--key", metavar="NAME", help="which array of an .npz")
+    add("--key", metavar="NAME", help="which array of an .npz, HDF5 file or Zarr group")
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.output is not None:
-        from eckart._archive import require_writable
+    from eckart._archive import require_writable
+    from eckart._io.matrix import open_matrix
+    from eckart._options import Options
+    from eckart._svd import decompose
 
+    if options.output is not None:
         require_writable(options.output, source=options.matrix)
     notes: list[str] = []
-    matrix = eckart.read_matrix(
-        options.matrix,
-        key=options.key,
-        delimiter={"tab": "\t", "\\t": "\t", "space": " "}.get(
-            options.delimiter, options.delimiter
-        ),
-        decimal=options.decimal,
-        header=options.header,
-        note=notes.append,
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter, options.delimiter)
+    passed_on = "rank energy error center scale tol method threads device progress".split()  # noqa: SIM905
+    settings = Options(
+        **{name: getattr(options, name) for name in passed_on},
+        rng=options.seed,
+        memory=options.memory,
+        out=options.output,
+        keeps_left=bool(options.output),
     )
-    passed_on = "energy error center scale tol method threads memory progress".split()  # noqa: SIM905
-    settings = {name: getattr(options, name) for name in passed_on}
-    result = eckart.svd(matrix, options.rank, rng=options.seed, **settings)
+    with _client(options.scheduler):
+        dialect = delimiter, options.decimal, options.header
+        matrix = open_matrix(options.matrix, options.key, dialect, settings.memory, notes.append)
+        if options.scheduler:
+            from eckart._sources.cluster import for_workers
+
+            matrix = for_workers(matrix)
+        result = decompose(matrix, settings)
     if options.output is not None:
-        result.save(options.output)
         notes.append(f"Saved {options.output}.")
     for sentence in notes:
         print(sentence, file=sys.stderr)
     print(json.dumps(facts(result)) if options.json else f"{result}\n\n{spectrum(result)}".strip())
+
+
+def _client(address: str | None) -> Any:
+    """While this context lasts, Dask sends its work to the scheduler at ``address``."""
+    if address is None:
+        return nullcontext()
+    with needs_extra("dask", "--scheduler"):
+        from distributed import Client
+    try:
+        return Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({str(error).rstrip('.')}). "
+            "Give the address that `dask scheduler` printed."
+        ) from error
 
 
 def facts(result: Decomposition) -> dict[str, Any]:
@@ -84,7 +109,7 @@ def facts(result: Decomposition) -> dict[str, Any]:
         "cumulative_energy": result.cumulative_energy.tolist(),
         "error": result.error,
         "residuals": None if result.residuals is None else result.residuals.tolist(),
-        **vars(result.info),
+        **{name: getattr(result.info, name) for name in ("method", "passes", "seconds", "tol")},
     }
 
 

@@ -7,22 +7,30 @@ import gzip
 import io
 import lzma
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from eckart import _memory
 from eckart._archive import PathLike, reading
 from eckart._errors import InputError
+from eckart._io import containers
+from eckart._sources.raw import RawFile
+from eckart._sources.stored import Mapped, Sliced, Stored
 
-_PACKERS: dict[bytes, Callable[[bytes], bytes]] = {
-    b"\x1f\x8b": gzip.decompress,
-    b"BZh": bz2.decompress,
-    b"\xfd7zXZ": lzma.decompress,
+_PACKERS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
 }
-_NPY, _ZIP = b"\x93NUMPY", b"PK"
-_UNSUPPORTED = {b"\x89HDF": "an HDF5", b"PAR1": "a Parquet", b"\xd0\xcf\x11\xe0": "an Excel"}
-_SUPPORTED = "Save the matrix as .npy, .npz, Matrix Market or delimited text."
+_NPY, _ZIP, _PARQUET, _EXCEL = b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_SUPPORTED = "Save the matrix as .npy, .npz, Matrix Market, HDF5, Zarr, Parquet or delimited text."
+# Text is parsed in pieces. A piece takes up to twelve times its size while that goes on.
+PIECE_BYTES, PIECE_SHARE = 32_000_000, 40
 
 
 def read_matrix(
@@ -32,67 +40,140 @@ def read_matrix(
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    memory: int | str | None = None,
     note: Callable[[str], object] | None = None,
 ) -> Any:
     """The matrix in a file, as a NumPy array or a SciPy sparse matrix.
+
+    One that is too large for that comes as a handle with a ``shape``, which `svd` streams.
 
     Parameters
     ----------
     path
         An ``.npy``, ``.npz`` (dense or SciPy sparse), Matrix Market or delimited text file,
-        plain or compressed with gzip, bzip2 or xz.
+        plain or compressed with gzip, bzip2 or xz; or HDF5, ``.h5ad``, Zarr or Parquet.
     key
-        Which array to take from an ``.npz`` that holds several matrices.
+        Which array to take from an ``.npz``, HDF5 file or Zarr group that holds several matrices.
     delimiter, decimal, header
         For delimited text: the separator (``" "`` for any run of blanks), the decimal mark, and
         whether the first row holds names. Each is worked out if it is not given.
+    memory
+        A budget such as ``"500MB"``, of which the matrix may take half. By default, 60% of what
+        is free.
     note
         Called with a sentence for each decision, such as leaving out a column of labels.
     """
+    budget = None if memory is None else _memory.parse_size(memory)
+    matrix = open_matrix(path, key, (delimiter, decimal, header), budget, note)
+    held = isinstance(matrix, Stored) and _memory.holds(matrix.nbytes, budget)
+    return matrix.load() if held and len(matrix.shape) == 2 else matrix
+
+
+def open_matrix(
+    path: PathLike,
+    key: str | None = None,
+    dialect: Any = (None, None, None),
+    memory: int | None = None,
+    note: Callable[[str], object] | None = None,
+) -> Any:
+    """As ``read_matrix``, but a format that can be sliced is left on the disk at any size."""
+    reader = _Reader(Path(path), key, dialect, _memory.budget_or_share(memory), note or str)
     with reading(path, "a matrix file", lzma.LZMAError, OverflowError, SyntaxError, TypeError):
         try:
-            return _read(Path(path), key, (delimiter, decimal, header), note)
+            if (stored := reader.in_place()) is None:
+                return reader.parsed()
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+    stored.reopen = partial(open_matrix, Path(path).absolute(), key)
+    return stored
 
 
-def _read(path: Path, key: str | None, dialect: Any, note: Callable[[str], object] | None) -> Any:
-    with path.open("rb") as file:
-        start = file.peek(8)
-        if start.startswith(_NPY) and file.seekable():
-            return np.load(path, mmap_mode="r")
-        if start.startswith(_ZIP + b"\x03\x04") and file.seekable():
-            return _read_npz(file, key)
-        data = file.read()
-    for magic, unpack in _PACKERS.items():
-        if data.startswith(magic):
-            data = unpack(data)
-    if data.startswith(_NPY):
-        return np.load(io.BytesIO(data))
-    if data.startswith(_ZIP + b"\x03\x04"):
-        return _read_npz(io.BytesIO(data), key)
-    for magic, kind in _UNSUPPORTED.items():
-        if data.startswith(magic):
-            raise InputError(f"This is {kind} file, which cannot be read. {_SUPPORTED}")
-    if not data or data.isspace():
-        raise InputError("The file is empty.")
-    if (banner := data[:64].lower().find(b"%%matrixmarket")) >= 0:
-        from eckart._io.market import read_market
+@dataclass
+class _Reader:
+    path: Path
+    key: str | None
+    dialect: Any
+    budget: int
+    note: Callable[[str], object]
 
-        return read_market(data[banner:])
-
-    from eckart._io.table import read_table
-
-    table = read_table(data, *dialect)
-    for row, column in np.argwhere(~np.isfinite(table.values))[:1]:
-        what = "missing" if np.isnan(table.values[row, column]) else "infinite"
-        raise InputError(
-            f"The value in {table.place(row, column)} is {what}. "
-            "Fill it in, or delete its row or column."
+    def in_place(self) -> Stored | None:
+        path = self.path
+        if path.is_dir() and any((path / mark).exists() for mark in containers.ZARR_MARKS):
+            return containers.open_zarr(path, self.key)
+        if not path.is_file():  # a pipe can be read only once
+            return None
+        with path.open("rb") as file:
+            start = file.read(8)
+        if start == containers.HDF5_MAGIC:
+            return containers.open_hdf5(path, self.key)
+        if not start.startswith(_NPY):
+            return None
+        array = np.load(path, mmap_mode="r")
+        if array.ndim != 2 or array.dtype.kind not in "biufc":
+            return None
+        raw = RawFile(
+            path.open("rb", 0), array.shape, array.dtype, np.isfortran(array), array.offset
         )
-    for sentence in table.notes if note else ():
-        note(sentence)  # type: ignore[misc]
-    return table.values
+        return Mapped(array, str(path), raw)
+
+    def parsed(self) -> Any:
+        if self.path.is_dir():
+            if not any(self.path.rglob("*.parq*")):
+                raise InputError("This folder is neither a Zarr store nor a Parquet data set.")
+            return self._parquet()
+        with ExitStack() as stack:
+            file: Any = stack.enter_context(self.path.open("rb"))
+            file = file if file.seekable() else io.BytesIO(file.read())
+            for magic, unpack in _PACKERS.items():
+                if _start(file).startswith(magic):
+                    file = stack.enter_context(unpack(file))
+            return self._from_file(file, _start(file))
+
+    def _from_file(self, file: Any, start: bytes) -> Any:
+        if start.startswith(_NPY):
+            return np.load(io.BytesIO(file.read()))  # to the end, where the checksum is
+        if start.startswith(_ZIP):
+            return _read_npz(file, self.key)
+        if start.startswith((_PARQUET, containers.HDF5_MAGIC)):
+            if not isinstance(file, io.BufferedReader):
+                raise InputError("Parquet and HDF5 are read in place. Give the unpacked file.")
+            return self._parquet()
+        if start.startswith(_EXCEL):
+            raise InputError(f"This is an Excel file, which cannot be read. {_SUPPORTED}")
+        if (banner := start.lower().find(b"%%matrixmarket")) >= 0:
+            from eckart._io.market import read_market
+
+            return read_market(file.read()[banner:])
+        return self._text(file)
+
+    def _parquet(self) -> Any:
+        from eckart._io.parquet import read_parquet
+
+        return read_parquet(self.path, self.budget, self.note)
+
+    def _text(self, file: Any) -> Any:
+        from eckart._io.table import read_pieces, refuse_gap
+
+        held, size, spool = [], 0, None
+        for table in read_pieces(file, min(PIECE_BYTES, self.budget // PIECE_SHARE), *self.dialect):
+            refuse_gap(table.values, table.place)
+            held.append(table.values)
+            size += table.values.nbytes
+            if spool is None and not _memory.holds(size, self.budget):
+                spool = RawFile.scratch((0, len(table.names)), table.values.dtype)
+            while spool is not None and held:
+                spool.append(held.pop(0))
+        for sentence in table.notes:
+            self.note(sentence)
+        if spool is not None:
+            return Sliced(spool, str(self.path))
+        return held[0] if len(held) == 1 else np.concatenate(held)
+
+
+def _start(file: Any) -> bytes:
+    start: bytes = file.read(64)
+    file.seek(0)
+    return start
 
 
 def _read_npz(file: Any, key: str | None) -> Any:

@@ -9,11 +9,10 @@ import numpy as np
 from eckart._arrays import is_sparse
 from eckart._operators import moments
 from eckart._operators.algebra import Algebra
+from eckart._operators.centred import Centred
 from eckart._operators.dense import Dense
 from eckart._operators.matrix_free import MatrixFree
-from eckart._operators.operator import Operator
 from eckart._operators.storage import Storage
-from eckart._options import Options
 from eckart._threads import Team
 
 SMALL = 500_000  # entries; up to here, full precision and NumPy alone
@@ -37,11 +36,21 @@ def storage_for(A: Any, team: Team) -> Storage:
     return Dense(dense.T if storage.wide else dense, storage.algebra)
 
 
-def operator_for(storage: Storage, options: Options, strict: bool) -> Operator:
+def block_storage(A: Any, wide: bool, team: Team) -> Storage:
+    """A block of a larger matrix, which is wide or not whatever the block's own shape."""
+    algebra = Algebra(team, compiled=True)
+    if not is_sparse(A):
+        return Dense(A, algebra, wide)
+    from eckart._operators.sparse import Sparse, canonical
+
+    return Sparse(canonical(A, algebra), algebra, wide)
+
+
+def operator_for(storage: Storage, wanted: moments.Preparation, by_norm: bool) -> Centred:
+    """``by_norm`` says whether the rank depends on the norm."""
     if isinstance(storage, MatrixFree):
         norm = storage.probe(np.random.default_rng(0))
-        by_norm = options.rank == "auto" or options.energy is not None or options.error is not None
-        if not by_norm and not options.scale:
-            means = storage.means() if options.center else None
-            return Operator(moments.from_estimate(storage, norm, means))
-    return Operator(moments.measure(storage, options.center, options.scale, strict))
+        if not by_norm and not wanted.scale:
+            means = storage.means() if wanted.center else None
+            return Centred(storage, moments.from_estimate(storage, norm, means))
+    return Centred(storage, moments.measure(storage, wanted))

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from eckart._places import dtype_of
 from eckart._threads import Team
 from eckart._types import Array, DType, double
 
@@ -32,6 +33,20 @@ class Algebra:
 
     def __init__(self, team: Team, compiled: bool) -> None:
         self.team, self.compiled = team, compiled
+        self.true_single = True
+        """Whether single-precision products keep all their digits."""
+
+    @property
+    def host(self) -> Algebra:
+        """The algebra of NumPy arrays."""
+        return self
+
+    def put(self, A: Array) -> Array:
+        """A NumPy array, where the long vectors live."""
+        return A
+
+    def get(self, A: Array) -> Array:
+        return A
 
     def over_rows(
         self,
@@ -80,6 +95,13 @@ class Algebra:
         rng.random(dtype=parts.dtype, out=parts)
         parts -= 0.5
         return block
+
+    def refill(self, W: Array, columns: Array, rng: np.random.Generator) -> None:
+        W[:, columns] = self.random(len(W), len(columns), dtype_of(W), rng)
+
+    def leading(self, A: Array, count: int) -> Array:
+        """The first columns, copied so that the rest can be freed."""
+        return self.copy(A[:, :count], self.empty(len(A), count, dtype_of(A)))
 
     def identity(self, rows: int, columns: slice, dtype: DType) -> Array:
         return np.eye(rows, min(columns.stop, rows) - columns.start, -columns.start, dtype)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from eckart import _memory
 from eckart._arrays import require_finite
 from eckart._operators.algebra import READ, TILE_BYTES, Algebra, add_up, mirrored
-from eckart._operators.storage import Entrywise, Storage
+from eckart._operators.storage import Entrywise, Storage, unchanged
 from eckart._types import Array, DType, double, single
 
 Value = TypeVar("Value")
@@ -25,8 +25,8 @@ COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
 class Dense(Storage):
     fast_gram = True
 
-    def __init__(self, A: Array, algebra: Algebra) -> None:
-        super().__init__(A, algebra)
+    def __init__(self, A: Array, algebra: Algebra, wide: bool | None = None) -> None:
+        super().__init__(A, algebra, wide)
         self._A = A
         self._tall = A.T if self.wide else A
         self._by_rows = abs(self._tall.strides[1]) <= abs(self._tall.strides[0])
@@ -44,12 +44,27 @@ class Dense(Storage):
         plain = self.shift is None and self.weight is None and T.dtype == dtype
         return T if plain and T.flags.aligned and T.itemsize in T.strides else None
 
+    def _entrywise(self) -> Any:
+        """The entrywise kernels, if they can take this matrix."""
+        if not self.algebra.compiled or np.iscomplexobj(self.shift):
+            return None
+        from eckart._kernels import entrywise
+
+        return entrywise if self._by_rows and entrywise.takes(self._A) else None
+
+    def _as_doubles(self) -> tuple[Array, Array]:
+        shift = np.zeros(self.shape[1]) if self.shift is None else self.shift.astype(float)
+        return shift, np.ones(len(shift)) if self.weight is None else self.weight.astype(float)
+
     def _convert(self, rows: slice, out: Array) -> Array:
         def along(vector: Array) -> Array:
             return vector[rows, None] if self.wide else vector
 
         tile = self._tall[rows]
-        if self.weight is not None:
+        changed = self.shift is not None or self.weight is not None
+        if changed and out.dtype.kind == "f" and not self.wide and (kernels := self._entrywise()):
+            kernels.converter(tile.dtype, out.dtype)(tile, *self._as_doubles(), out)
+        elif self.weight is not None:
             tile = tile if self.shift is None else tile - along(self.shift)
             np.multiply(tile, along(self.weight), out=out)
         elif self.shift is not None:
@@ -202,8 +217,24 @@ class Dense(Storage):
         return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
-        total, columns = self._in_memory_order()._reduce(self.dtype, [np.asarray] * sums, norm=True)
+        total, columns = self._in_memory_order()._reduce(self.dtype, [unchanged] * sums, norm=True)
         return total, columns[0] if sums else None
+
+    def sums_and_squares(self) -> list[Array]:
+        kernels = self._in_memory_order()._entrywise()
+        if kernels is None or self.weight is not None:
+            return super().sums_and_squares()
+        A, shift = self._A, self._as_doubles()[0]
+
+        def task(pieces: Iterator[slice]) -> Array:
+            total = np.zeros((2, A.shape[1]))
+            for rows in pieces:
+                part = np.zeros_like(total)
+                kernels.moment_adder(A.dtype)(A[rows], shift, *part)
+                total += part
+            return total
+
+        return list(add_up(self.algebra.over_rows(task, len(A), READ * A.shape[1], 4096)))
 
     def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
         return self._in_memory_order()._reduce(double(self.dtype), functions, norm=False)[1]
@@ -223,8 +254,8 @@ class Dense(Storage):
         shares = self._over_tiles(task, dtype, READ, self._tile_height(dtype))
         return sum(share[0] for share in shares), list(add_up([share[1] for share in shares]))
 
-    def require_finite(self) -> None:
-        require_finite(self._A)
+    def require_finite(self, first_row: int = 0) -> None:
+        require_finite(self._A, (first_row, 0))
 
 
 def _sum_of_squares(tile: Array) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from eckart._errors import InputError
 from eckart._operators.algebra import Algebra
-from eckart._operators.storage import Entrywise, Storage, squared
+from eckart._operators.storage import Entrywise, Storage, squared, unchanged
 from eckart._types import Array, DType, double, eps
 
 # Norms and variances take one product for each row or column of the short side.
@@ -82,7 +82,7 @@ class MatrixFree(Storage):
         return float(size * np.linalg.norm(Ax))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
-        found = self.column_sums([squared, np.asarray])
+        found = self.column_sums([squared, unchanged])
         return float(found[0].real.sum()), found[1] if sums else None
 
     def means(self) -> Array:
@@ -110,5 +110,5 @@ class MatrixFree(Storage):
                 row[... if self.wide else columns] += function(panel).sum(axis=int(self.wide))
         return list(sums)
 
-    def require_finite(self) -> None:
+    def require_finite(self, first_row: int = 0) -> None:
         """Every product is checked as it comes."""

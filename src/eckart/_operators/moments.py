@@ -9,54 +9,82 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from eckart._errors import InputError
+from eckart._operators.columns import MILD_MEAN, Columns, measure_columns, too_large
 from eckart._operators.storage import Storage, squared
-from eckart._types import Array, eps, single
+from eckart._types import Array, DType, eps
 
 # Lanczos squares the entries of AᵀA, so the fourth power of the norm must fit single precision.
 SAFE_NORM = (2.0**-10, 2.0**30)
-# A squared mean up to this many variances costs a product only two bits.
-MILD_MEAN = 16
+
+
+class Preparation(NamedTuple):
+    """What is to be done to the columns."""
+
+    center: bool
+    scale: bool
+    strict: bool
+    """Whether centring must be right to the last digit, at the cost of a pass."""
+    divisors: Array | None = None
+    """With ``scale``, what to divide by in place of the standard deviations."""
+
+    def mild_mean(self, dense: bool) -> float:
+        return 0 if self.strict and dense else MILD_MEAN
 
 
 @dataclass
 class Moments:
-    """The matrix to decompose is ``unit * (storage - offset)``, with offset in every row."""
+    """The matrix to decompose is ``unit * ((A - shift) * weight - offset)``, row by row."""
 
-    storage: Storage
-    total: float | None
-    """The squared norm of ``storage - offset``, unless that is costly and was not needed."""
+    shift: Array | None = None
+    weight: Array | None = None
+    offset: Array | None = None
+    unit: float = 1.0
+    total: float | None = None
+    """Its squared norm over ``unit``², unless that is costly and was not needed."""
     resolution: float = 0.0
     """Below this, ``total`` minus some squared singular values has too few correct digits."""
-    unit: float = 1.0
-    offset: Array | None = None
     mean: Array | None = None
     mean_remainder: Array | None = None
     scale: Array | None = None
     passes: int = 1
 
+    def for_products(self, columns: slice) -> Moments:
+        """Only what products with these columns need."""
+        shift, weight, offset = (
+            None if vector is None else vector[columns]
+            for vector in (self.shift, self.weight, self.offset)
+        )
+        return Moments(shift, weight, offset)
 
-def measure(storage: Storage, center: bool, scale: bool, strict: bool) -> Moments:
-    """``strict`` asks for centring that is right to the last digit, at the cost of a pass."""
+    def set_mean(self, shift: Array, rest: Array, dtype: DType) -> None:
+        self.mean = (shift + rest).astype(dtype)
+        self.mean_remainder = (shift - self.mean) + rest
+
+
+def measure(storage: Storage, wanted: Preparation) -> Moments:
     with np.errstate(all="ignore"):
-        quick = None if scale or (center and strict) else _quick(storage, center)
-        return quick or _careful(storage, center, scale, strict)
+        careful = wanted.scale or (wanted.center and wanted.strict)
+        if not careful and (quick := _quick(storage, wanted.center)):
+            return quick
+        columns = measure_columns(storage, wanted.mild_mean(storage.fast_gram))
+        return from_columns(columns, storage.dtype, wanted)
 
 
 def from_estimate(storage: Storage, norm: float, means: Array | None) -> Moments:
     """For a matrix whose exact norm is not worth reading all of it for."""
     unit = _unit(norm)
-    moments = Moments(storage.transformed(None, _weights(storage, unit)), None, unit=unit)
+    moments = Moments(None, None if unit == 1 else np.full(storage.shape[1], 1 / unit), unit=unit)
     if means is not None:
         moments.offset = means / unit
-        _set_mean(moments, np.zeros_like(means), means)
+        moments.set_mean(np.zeros_like(means), means, storage.dtype)
     return moments
 
 
-def _resolution(raw_total: float, precision: np.dtype[np.generic]) -> float:
+def _resolution(raw_total: float, precision: DType) -> float:
     return float(raw_total * eps(precision) ** 0.6)  # leaves 6 digits in double, 3 in single
 
 
@@ -65,15 +93,6 @@ def _unit(norm: float) -> float:
     if norm == 0 or SAFE_NORM[0] <= norm <= SAFE_NORM[1]:
         return 1.0
     return math.ldexp(1.0, min(max(math.frexp(norm)[1], -1000), 1000))
-
-
-def _weights(storage: Storage, unit: float) -> Array | None:
-    return None if unit == 1 else np.full(storage.shape[1], 1 / unit)
-
-
-def _set_mean(moments: Moments, shift: Array, rest: Array) -> None:
-    moments.mean = (shift + rest).astype(moments.storage.dtype)
-    moments.mean_remainder = (shift - moments.mean) + rest
 
 
 def _quick(storage: Storage, center: bool) -> Moments | None:
@@ -92,65 +111,34 @@ def _quick(storage: Storage, center: bool) -> Moments | None:
     return moments
 
 
-def _careful(storage: Storage, center: bool, scale: bool, strict: bool) -> Moments:
-    rows, passes = storage.shape[0], 2
-    # Each column is measured in a power of two of its own, where its squares are in range.
-    size, weight = np.ones(storage.shape[1]), None
-    sums, squares = storage.column_sums([np.asarray, squared])
-    if not ((squares.real > 1e-200) & (squares.real < 1e200)).all():
-        magnitude = storage.column_sums([np.abs])[0].real
-        if not np.isfinite(magnitude).all():
-            storage.require_finite()
-            raise too_large(storage)
-        exponents, passes = np.frexp(magnitude)[1], passes + 1
-        if abs(exponents).max() > 300:
-            size = np.ldexp(1.0, exponents.clip(-1000, 1000))
-            weight, passes = 1 / size, passes + 1
-            sums, squares = storage.transformed(None, weight).column_sums([np.asarray, squared])
-    raw = squares = squares.real
-
-    in_means = squared(sums) / rows
-    shifted = in_means > (0 if strict and storage.fast_gram else MILD_MEAN) * (raw - in_means)
-    shift = (
-        np.where(shifted, sums / rows * size, 0) if (center or scale) and shifted.any() else None
-    )
-    if shift is not None:
-        sums, squares = storage.transformed(shift, weight).column_sums([np.asarray, squared])
-        squares, passes = squares.real, passes + 1
-    spread = squares - squared(sums) / rows
-    constant = spread <= 1e-13 * squares
-    spread[constant] = 0
-
-    factor, deviations = np.ones_like(size), None
-    if scale:
-        deviations = np.where(constant, 1, np.sqrt(spread / (rows - 1)) * size)
-        limits = np.finfo(storage.dtype)
+def from_columns(columns: Columns, dtype: DType, wanted: Preparation) -> Moments:
+    size, spread, center = columns.size, columns.spread, wanted.center
+    factor, deviations = np.ones_like(size), wanted.divisors
+    if wanted.scale and deviations is None:
+        deviations = np.where(spread > 0, np.sqrt(spread / max(columns.rows - 1, 1)) * size, 1)
+        limits = np.finfo(dtype)
         deviations = deviations.clip(limits.tiny, limits.max).astype(limits.dtype)
+    if deviations is not None:
         factor /= deviations
-    if center:
-        factor[constant & shifted] = 0  # exactly, so that rounding cannot pose as a component
-    norms = np.sqrt(spread if center else raw) * size * factor
+    if center:  # exactly zero, so that rounding cannot pose as a component
+        factor[(spread == 0) & (columns.shift != 0)] = 0
+    norms = np.sqrt(spread if center else spread + columns.in_means) * size * factor
     norm = math.hypot(*norms.tolist())
     if not math.isfinite(norm):
-        raise too_large(storage)
+        raise too_large(dtype)
     unit = _unit(norm)
     factor = np.where(norms > 0, factor / unit, factor)
-    storage = storage.transformed(
-        shift if center else None, None if (factor == 1).all() else factor
-    )
     total = (norm / unit) ** 2
-    moments = Moments(storage, total, _resolution(total, storage.dtype), unit, scale=deviations)
-    moments.passes = passes - 1
-    if center:
-        rest = sums / rows * size
-        moments.offset = rest * factor
-        _set_mean(moments, np.zeros_like(rest) if shift is None else shift, rest)
-    return moments
-
-
-def too_large(storage: Storage) -> InputError:
-    narrow = storage.dtype == single(storage.dtype)
-    return InputError(
-        f"The matrix's norm is near or above {np.finfo(storage.dtype).max:.1e}, the largest "
-        f"{storage.dtype}. Scale it down{' or convert it to double precision' * narrow}."
+    moments = Moments(
+        columns.shift if center and columns.shift.any() else None,
+        None if (factor == 1).all() else factor,
+        columns.rest * factor if center else None,
+        unit,
+        total,
+        _resolution(total, dtype),
+        scale=deviations,
+        passes=columns.passes,
     )
+    if center:
+        moments.set_mean(columns.shift, columns.rest, dtype)
+    return moments

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import numpy as np
 
 from eckart._operators.algebra import Algebra
 from eckart._operators.moments import Moments
 from eckart._operators.storage import NARROW_RANK
-from eckart._types import Array, DType, double, single
+from eckart._types import Array, DType
+
+PANEL_BYTES = 64_000_000  # of long vectors held at once while measuring
 
 
 class Normal(Protocol):
@@ -44,105 +48,88 @@ class FormedGram:
         return 8 if rank <= NARROW_RANK else 16
 
 
-class Operator:
+class Operator(ABC):
     """The centred and scaled matrix ``M``, in a unit in which no square overflows.
 
     Solvers iterate with ``normal`` and ``gram``, which act on the short side and so never show a
-    long vector. There ``T`` is M when that is tall, and Mᵀ when it is wide. Only the final
-    check uses ``times`` and ``adjoint``. Results have the type of the vectors passed in.
+    long vector. There ``T`` is M when that is tall, and Mᵀ when it is wide. Results have the type
+    of the vectors passed in, and solvers touch them only through ``algebra``.
     """
 
-    def __init__(self, moments: Moments) -> None:
-        self.moments = moments
-        self.storage = storage = moments.storage
-        self.algebra, self.shape, self.dtype = storage.algebra, storage.shape, storage.dtype
-        self.wide, self.long, self.short = storage.wide, storage.long, storage.short
-        self.passes, self.work = moments.passes, storage.work
-        self._offset = moments.offset
-        self.cancelled = storage.cancelled
-        """The norm of what products subtract; they round as if s[0] were at least this."""
-        if self._offset is not None:
-            self.cancelled += math.sqrt(self.shape[0]) * float(np.linalg.norm(self._offset))
+    work: float
+    """The cost of one product with one vector of a block, in dense multiply-adds."""
+    fast_gram: bool
+    on_host: bool
+    """Whether the whole matrix is within LAPACK's reach."""
+    held_rows: int
+    """How many rows of the two factors take up this process's memory."""
+    formed: DType | None = None
+    """The precision of a Gram matrix that came with the first pass."""
+    stores_left = False
+    """Whether ``measure`` also writes U out, so that changing U afterwards costs a pass."""
 
+    def __init__(
+        self, shape: tuple[int, int], dtype: DType, wide: bool, algebra: Algebra, moments: Moments
+    ) -> None:
+        self.shape, self.dtype, self.wide, self.algebra = shape, dtype, wide, algebra
+        self.long, self.short = shape[::-1] if wide else shape
+        self.moments, self.passes = moments, moments.passes
+        self.cancelled = 0.0
+        """The norm of what products subtract; they round as if s[0] were at least this."""
+        if moments.offset is not None:
+            self.cancelled = math.sqrt(shape[0]) * float(np.linalg.norm(moments.offset))
+
+    @abstractmethod
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
         """Many products in this type will follow, or none. Returns the bytes set aside."""
-        return self.storage.keep(dtype, budget)
 
+    @abstractmethod
     def block_width(self, dtype: DType, rank: int) -> int:
-        return self.storage.block_width(dtype, rank)
+        """How many vectors to multiply at once."""
 
-    def _centring(self, dtype: DType) -> tuple[Array, Array] | None:
-        """Columns ``(left, right)`` with ``T = storage - left @ rightᴴ``."""
-        if self._offset is None:
-            return None
-        ones, offset = np.ones((self.shape[0], 1), dtype), self._offset.astype(dtype)[:, None]
-        return (offset, ones) if self.wide else (ones, offset.conj())
-
-    def _product(self, X: Array, adjoint: bool) -> Array:
-        """``T @ X`` or ``Tᴴ @ X``."""
-        self.passes += 1
-        Y = self.storage.adjoint(X) if adjoint else self.storage.times(X)
-        if centring := self._centring(X.dtype):
-            outer, inner = centring[::-1] if adjoint else centring
-            self.algebra.combine(outer, -self.algebra.inner(inner, X), Y, add=True)
-        return Y
-
-    def times(self, V: Array) -> Array:
-        """``M @ V``."""
-        return self._product(V.conj(), True).conj() if self.wide else self._product(V, False)
-
-    def adjoint(self, U: Array) -> Array:
-        """``Mᴴ @ U``."""
-        return self._product(U.conj(), False).conj() if self.wide else self._product(U, True)
-
-    def right_vectors(self, X: Array) -> Array:
-        """M's right singular vectors, up to their lengths, from eigenvectors of ``normal``."""
-        return self._product(X, False).conj() if self.wide else X
-
+    @abstractmethod
     def normal(self, X: Array) -> Array:
         """``Tᴴ @ T @ X``."""
-        centring = self._centring(X.dtype)
-        if centring is None:
-            self.passes += 1
-            return self.storage.normal(X)
-        if X.dtype != single(X.dtype) or not self.storage.cheap_norm:
-            return self._product(self._product(X, False), True)
-        # Single precision is for speed, so centring stays on the short side and the pass fused.
-        self.passes += 1
-        algebra, right = self.algebra, centring[1]
-        if self.wide:
-            right /= math.sqrt(self.short)
-            X = algebra.copy(X, algebra.empty(len(X), X.shape[1], X.dtype))
-            algebra.project_out(X, right)
-            Z = self.storage.normal(X)
-            algebra.project_out(Z, right)
-            return Z
-        along = -self.long * algebra.inner(right, X)
-        return algebra.combine(right, along, self.storage.normal(X), add=True)
 
+    @abstractmethod
     def gram(self, dtype: DType) -> Array:
-        """``Tᴴ @ T``."""
-        self.passes += 1
-        gram = self.storage.gram(dtype)
-        centring = self._centring(double(dtype))
-        if centring and self.wide:
-            gram -= gram.mean(axis=0, dtype=double(dtype))
-            gram -= gram.mean(axis=1, dtype=double(dtype), keepdims=True)
-        elif centring:
-            gram -= self.long * centring[1] * centring[1].conj().T
-        return gram
+        """``Tᴴ @ T``, on the host."""
 
-    def to_dense(self) -> Array:
-        """``M`` in double precision; not to be written to."""
-        self.passes += 1
-        dense = self.storage.to_dense()
-        dense = dense.T if self.wide else dense
-        return dense if self._offset is None else dense - self._offset
+    @abstractmethod
+    def right_vectors(self, X: Array) -> tuple[Array, Array | None]:
+        """M's right singular vectors V, up to their lengths, from eigenvectors of ``normal``;
+        and ``M @ V`` if that spares a pass."""
 
-    def distance(self, U: Array, s: Array, V: Array) -> float:
+    @abstractmethod
+    def times(self, V: Array) -> Any:
+        """``M @ V``."""
+
+    @abstractmethod
+    def measure(
+        self, U: Any, s: Array, V: Array, dtype: DType, distance: bool
+    ) -> tuple[Array, float | None]:
+        """The lengths of ``Mᴴ u - s v`` computed in ``dtype``, and on request ``distance``."""
+
+    @abstractmethod
+    def distance(self, U: Any, s: Array, V: Array) -> float:
         """The squared norm of ``M - U diag(s) Vᴴ``, measured directly so that nothing cancels."""
-        self.passes += 1
-        left, right = (V.conj(), (U * s).T) if self.wide else (U, (V * s).conj().T)
-        if centring := self._centring(left.dtype):
-            left, right = np.hstack([left, centring[0]]), np.vstack([right, centring[1].conj().T])
-        return self.storage.distance(left, right)
+
+    def deliver(self, U: Any) -> Any:
+        """U as the user is to have it."""
+        return U
+
+
+def misfit(
+    algebra: Algebra, product: Callable[[Array], Array], X: Array, Y: Array, s: Array, dtype: DType
+) -> Array:
+    """The lengths of ``product(x) - s y``, computed in ``dtype``."""
+    step = max(len(s), 1)
+    if len(Y) > len(X):
+        step = max(PANEL_BYTES // (len(Y) * dtype.itemsize) // 32, 1) * 32
+    lengths = np.empty(len(s))
+    for first in range(0, len(s), step):
+        part = slice(first, first + step)
+        lengths[part] = algebra.distances(
+            product(algebra.cast(X[:, part], dtype)), Y[:, part], s[part]
+        )
+    return lengths

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from eckart._errors import InputError
 from eckart._operators.algebra import CACHE_LINE, READ, Algebra
 from eckart._operators.compressed import ENTRY_WORK, Compressed
 from eckart._operators.dense import Dense
-from eckart._operators.storage import NARROW_RANK, Entrywise, Storage
+from eckart._operators.split import Split
+from eckart._operators.storage import NARROW_RANK, Entrywise, Storage, unchanged
 from eckart._types import Array, DType, double
 
 RUN = 1 << 16  # stored entries converted at a time
@@ -60,18 +61,14 @@ def _inspect(matrix: Compressed) -> tuple[bool, bool]:
     return all(valid), any(repeats)
 
 
-class Sparse(Storage):
-    """Columns with a shift are nearly full, so they are set aside as a dense matrix."""
-
-    def __init__(self, A: Any, algebra: Algebra) -> None:
-        super().__init__(A, algebra)
+class Sparse(Split):
+    def __init__(self, A: Any, algebra: Algebra, wide: bool | None = None) -> None:
+        super().__init__(A, algebra, wide)
         self._A = A
         self._by_rows = A.format == "csr"
         self._indptr, self._indices, self._data = _arrays(A)
         self._packed: Compressed | None = None
         self._current: Compressed | None = None
-        self._full_columns = np.empty(0, int)
-        self._full: Dense | None = None
 
     @property
     def work(self) -> float:
@@ -80,26 +77,24 @@ class Sparse(Storage):
     def transformed(self, shift: Array | None, weight: Array | None) -> Self:
         other = super().transformed(shift, weight)
         other._current = other._packed = None
-        if shift is not None and len(columns := np.flatnonzero(shift)):
-            other.weight = np.ones(self.shape[1]) if weight is None else weight.copy()
-            full = Dense(self._A[:, columns].toarray(), self.algebra)
-            other._full = full.transformed(shift[columns], other.weight[columns])
-            other._full_columns, other.weight[columns] = columns, 0
         return other
 
-    def _values(self, dtype: DType, function: Entrywise = np.asarray) -> Array:
+    def _dense_columns(self, columns: Array) -> Storage:
+        return Dense(self._A[:, columns].toarray(), self.algebra)
+
+    def _values(self, dtype: DType, function: Entrywise = unchanged) -> Array:
         """The stored entries, weighted, and fit for products in ``dtype``."""
         data, weight = self._data, self.weight
         readable = data.dtype == dtype or (
             self.algebra.compiled and data.dtype.char in KERNEL_TYPES
         )
-        if weight is None and readable and function is np.asarray:
+        if weight is None and readable and function is unchanged:
             return data
         values = np.empty(len(data), dtype)
 
         def convert(run: slice) -> None:
             part = data[run] if weight is None else data[run] * weight[self._columns(run)]
-            values[run] = part if function is np.asarray else function(part.astype(dtype))
+            values[run] = part if function is unchanged else function(part.astype(dtype))
 
         self.algebra.for_rows(convert, len(data), 2 * READ, RUN)
         return values
@@ -142,21 +137,9 @@ class Sparse(Storage):
     def block_width(self, dtype: DType, rank: int) -> int:
         return 8 if rank <= NARROW_RANK else max(CACHE_LINE // dtype.itemsize, 8)
 
-    def _product(self, X: Array, transposed: bool) -> Array:
-        """``S @ X`` or ``Sᵀ @ X``."""
-        matrix, full = self._matrix(X.dtype), self._full
-        Y = matrix.gather(X) if self._by_rows != transposed else matrix.scatter(X)
-        if full is not None:
-            X = X if transposed else X[self._full_columns]
-            part = full.times(X) if full.wide == transposed else full.adjoint(X.conj()).conj()
-            Y[self._full_columns if transposed else ...] += part
-        return Y
-
-    def times(self, X: Array) -> Array:
-        return self._product(X, self.wide)
-
-    def adjoint(self, Y: Array) -> Array:
-        return self._product(Y.conj(), not self.wide).conj()
+    def _stored_product(self, X: Array, transposed: bool) -> Array:
+        matrix = self._matrix(X.dtype)
+        return matrix.gather(X) if self._by_rows != transposed else matrix.scatter(X)
 
     def normal(self, X: Array) -> Array:
         if self._packed is not None and X.dtype == self._packed.data.dtype:
@@ -173,19 +156,13 @@ class Sparse(Storage):
             return float(np.vdot(part, part).real)
 
         total = sum(self.algebra.for_rows(squares, len(values), READ, RUN))
-        return total, self.column_sums([np.asarray])[0] if sums else None
+        return total, self.column_sums([unchanged])[0] if sums else None
 
-    def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
+    def _stored_sums(self, function: Entrywise) -> Array:
         dtype = double(self.dtype)
-        ones, found = np.ones((self.shape[0], 1), dtype), []
-        for function in functions:
-            matrix = self._compressed(self._values(dtype, function))
-            found.append((matrix.scatter if self._by_rows else matrix.gather)(ones)[:, 0])
-            del matrix
-        if self._full is not None:
-            for sums, part in zip(found, self._full.column_sums(functions), strict=True):
-                sums[self._full_columns] = part
-        return found
+        matrix = self._compressed(self._values(dtype, function))
+        ones = np.ones((self.shape[0], 1), dtype)
+        return (matrix.scatter if self._by_rows else matrix.gather)(ones)[:, 0]
 
-    def require_finite(self) -> None:
-        require_finite(self._A)
+    def require_finite(self, first_row: int = 0) -> None:
+        require_finite(self._A, (first_row, 0))

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from eckart._operators.algebra import READ, Algebra
+from eckart._places import dtype_of
 from eckart._types import Array, DType, double, result_type
 
 Entrywise: TypeAlias = Callable[[Array], Array]
@@ -20,8 +21,13 @@ EXACT_WORK = 2e10  # about half a second
 PROBES = 64  # random vectors that estimate a norm to about 10% at worst
 
 
+def unchanged(values: Array) -> Array:
+    return values
+
+
 def squared(values: Array) -> Array:
-    return np.asarray((values * values.conj()).real)
+    squares: Array = (values * values.conj()).real
+    return squares
 
 
 class Storage(ABC):
@@ -36,12 +42,13 @@ class Storage(ABC):
     cheap_norm = True
     fast_gram = False
 
-    def __init__(self, A: Any, algebra: Algebra) -> None:
+    def __init__(self, A: Any, algebra: Algebra, wide: bool | None = None) -> None:
+        """A block of a larger matrix is given that one's ``wide``, whatever its own shape."""
         self.shape: tuple[int, int] = (int(A.shape[0]), int(A.shape[1]))
-        self.dtype = result_type(np.dtype(A.dtype))
+        self.dtype = result_type(dtype_of(A))
         self.algebra = algebra
-        self.wide = self.shape[0] < self.shape[1]
-        self.long, self.short = max(self.shape), min(self.shape)
+        self.wide = self.shape[0] < self.shape[1] if wide is None else wide
+        self.long, self.short = self.shape[::-1] if self.wide else self.shape
         self.shift: Array | None = None
         self.weight: Array | None = None
 
@@ -72,8 +79,11 @@ class Storage(ABC):
         """Quickly, in S's own precision: its squared norm, and on request its column sums."""
 
     @abstractmethod
-    def require_finite(self) -> None:
+    def require_finite(self, first_row: int = 0) -> None:
         """Name the first entry that is NaN or infinite, if there is one."""
+
+    def sums_and_squares(self) -> list[Array]:
+        return self.column_sums([unchanged, squared])
 
     def normal(self, X: Array) -> Array:
         """``Tᴴ @ T @ X``."""
@@ -91,7 +101,7 @@ class Storage(ABC):
         """``Tᴴ @ T``."""
         gram = np.empty((self.short, self.short), dtype)
         for columns, unit_vectors in self.unit_panels(dtype):
-            gram[:, columns] = self.normal(unit_vectors)
+            gram[:, columns] = self.algebra.get(self.normal(unit_vectors))
         return gram
 
     def to_dense(self) -> Array:
@@ -105,17 +115,17 @@ class Storage(ABC):
         """The squared norm of ``T - left @ right``: exact if affordable, else from probes."""
         dtype, algebra = double(self.dtype), self.algebra
         left = algebra.cast(left, dtype)
-        work = self.short * (self.work + left.size + READ * self.long)
+        work = self.short * (self.work + self.long * len(right) + READ * self.long)
         if self.short <= 4 * PROBES or work < EXACT_WORK or not self.cheap_norm:
             panels, weight = (panel for _, panel in self.unit_panels(dtype)), 1.0
         else:
             rng = np.random.default_rng(0)
             signs = (rng.choice([-1, 1], (self.short, PANEL)) for _ in range(PROBES // PANEL))
-            panels, weight = (panel.astype(dtype) for panel in signs), 1 / PROBES
+            panels, weight = (algebra.put(panel.astype(dtype)) for panel in signs), 1 / PROBES
         total = 0.0
         for panel in panels:
-            rest = algebra.combine(left, -right @ panel, self.times(panel), add=True)
-            total += weight * np.vdot(rest, rest).real
+            rest = algebra.combine(left, -right @ algebra.get(panel), self.times(panel), add=True)
+            total += weight * float(squared(rest).sum())
         return total
 
     def unit_panels(self, dtype: DType) -> Iterator[tuple[slice, Array]]:

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from eckart._operators.algebra import Algebra
+from eckart._operators.operator import misfit
+from eckart._places import dtype_of
 from eckart._solvers.problem import Factors, Problem
 from eckart._solvers.rank import Fixed
-from eckart._types import Array, DType, eps
+from eckart._types import Array, eps
 
 LAPACK_SLACK = 4  # its bidiagonal iteration alone stops at 50 eps
-PANEL_BYTES = 64_000_000  # of long vectors held at once while measuring
 
 
 @dataclass
 class Checked:
     """Factors in the result's type, with what was measured on them."""
 
-    U: Array
+    U: Any
     s: Array
     V: Array
     leftover: float | None
@@ -38,8 +39,11 @@ def check(problem: Problem, factors: Factors) -> Checked:
     op, algebra = problem.op, problem.op.algebra
     algebra.team.progress.report("checking", 0.95)
     U, s, V = factors[:3]
-    precision, floor = U.dtype, problem.floor(float(s[0]))
+    precision, floor = dtype_of(U), problem.floor(float(s[0]))
     leftover = _leftover(problem, factors)
+    cancels = leftover is None and op.moments.total is not None
+    if cancels and not isinstance(problem.rule, Fixed):  # the rank depends on it
+        leftover, cancels = op.distance(U, s.astype(np.finfo(precision).dtype), V), False
     # Rounding in the entries alone leaves this much outside a matrix of exactly low rank.
     noise = (problem.rounding / 8) ** 2 * ((op.moments.total or 0.0) + op.cancelled**2)
     zero = s <= floor
@@ -47,56 +51,40 @@ def check(problem: Problem, factors: Factors) -> Checked:
     k = len(s) if count is None else count
     if k < len(s):
         leftover = None if leftover is None else leftover + float(s[k:] @ s[k:])
-        U, s, V = U[:, :k].copy(), s[:k], V[:, :k].copy()
-    U, V = (F if F.dtype == op.dtype else algebra.cast(F, op.dtype) for F in (U, V))
+        U, s, V = algebra.leading(U, k), s[:k], algebra.leading(V, k)
+    U, V = (F if dtype_of(F) == op.dtype else algebra.cast(F, op.dtype) for F in (U, V))
     s = s.astype(np.finfo(op.dtype).dtype)
 
-    residuals = _residuals(algebra, op.adjoint, U[:, :k], V[:, :k], s, precision)
+    if op.stores_left:  # the residuals only settle near ties, so this is nearly always final
+        _fix_signs(algebra, U, V, np.zeros(k))
+    residuals, distance = op.measure(U[:, :k], s, V[:, :k], precision, cancels)
+    leftover = distance if cancels else leftover
     if not factors.from_product:
         floor *= LAPACK_SLACK
-        residuals = np.maximum(
-            residuals, _residuals(algebra, op.times, V[:, :k], U[:, :k], s, precision)
-        )
-    allowed = np.maximum(problem.tol * s, max(floor, math.ulp(0)))
+        forward = misfit(algebra, op.times, V[:, :k], U[:, :k], s, precision)
+        residuals = np.maximum(residuals, forward)
+    values, least = s.astype(float), max(floor, math.ulp(0))  # too small for single precision
+    allowed = np.maximum(problem.tol * values, least)
     excess = float(np.nan_to_num(residuals / allowed, nan=np.inf).max(initial=0))
-    _fix_signs(algebra, U[:, :k], V[:, :k], residuals / np.maximum(s, max(floor, math.ulp(0))))
+    _fix_signs(algebra, U[:, :k], V[:, :k], residuals / np.maximum(values, least))
     return Checked(U, s, V, leftover, residuals, floor, excess, count is None and k < op.short)
 
 
 def _leftover(problem: Problem, factors: Factors) -> float | None:
-    """The squared error, by subtraction unless that cancels."""
-    op, (U, s, V) = problem.op, factors[:3]
+    """The squared error by subtraction, unless that cancels or the norm is unknown."""
+    op, s = problem.op, factors.s
     if factors.leftover is not None or len(s) == op.short:
         return factors.leftover or 0.0
     if op.moments.total is None:
-        assert isinstance(problem.rule, Fixed)
         return None
     difference = op.moments.total - float(s @ s)
-    if difference >= op.moments.resolution:
-        return difference
-    return op.distance(U, s.astype(np.finfo(U.dtype).dtype), V)
-
-
-def _residuals(
-    algebra: Algebra, product: Callable[[Array], Array], X: Array, Y: Array, s: Array, dtype: DType
-) -> Array:
-    """The lengths of ``product(x) - s y``, computed in ``dtype``."""
-    step = max(len(s), 1)
-    if len(Y) > len(X):
-        step = max(PANEL_BYTES // (len(Y) * dtype.itemsize) // 32, 1) * 32
-    lengths = np.empty(len(s))
-    for first in range(0, len(s), step):
-        part = slice(first, first + step)
-        lengths[part] = algebra.distances(
-            product(algebra.cast(X[:, part], dtype)), Y[:, part], s[part]
-        )
-    return lengths
+    return difference if difference >= op.moments.resolution else None
 
 
 def _fix_signs(algebra: Algebra, U: Array, V: Array, accuracy: Array) -> None:
     """Make each right vector's largest entry positive; of those that tie, the first."""
     if V.shape[1]:
-        peaks = algebra.peaks(V, np.clip(4 * accuracy, eps(V.dtype) ** (2 / 3), 1e-3))
+        peaks = algebra.peaks(V, np.clip(4 * accuracy, eps(dtype_of(V)) ** (2 / 3), 1e-3))
         turn = abs(peaks) / peaks
         algebra.scale_columns(U, turn)
         algebra.scale_columns(V, turn)

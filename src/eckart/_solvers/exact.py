@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from eckart import _memory
+from eckart._operators.centred import Centred
 from eckart._solvers.problem import Factors, Problem
 from eckart._solvers.rank import Fixed
 from eckart._types import Array, DType, double
@@ -25,6 +26,7 @@ class Exact:
 
     def propose(self) -> Factors:
         problem, op = self._problem, self._problem.op
+        assert isinstance(op, Centred)  # for this solver, any matrix is first brought to the host
         _memory.require(
             working_memory(op.shape, op.dtype, self._full_matrices),
             f"A whole SVD of a {op.shape[0]:,} x {op.shape[1]:,} matrix",

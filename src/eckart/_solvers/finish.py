@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from eckart._places import dtype_of
 from eckart._solvers.orthonormal import orthonormalise
 from eckart._solvers.problem import Factors, Problem, require_room
 from eckart._types import Array
@@ -17,15 +18,18 @@ def finish(problem: Problem, X: Array) -> Factors:
     M's right side, also where that is the long one, so that ``M V = U s`` holds to rounding.
     """
     op, algebra = problem.op, problem.op.algebra
-    dtype = np.result_type(X.dtype, op.dtype)
-    require_room(op.shape, X.shape[1], dtype)
+    dtype = np.result_type(dtype_of(X), op.dtype)
+    require_room(op.shape, X.shape[1], dtype, op.held_rows)
     algebra.team.progress.report("finishing", 0.85)
-    V = op.right_vectors(X)
+    if X.shape[1] == op.short:  # a whole SVD must span the rows to the result's last digit
+        X = (algebra.host if isinstance(X, np.ndarray) else algebra).cast(X, dtype)
+    V, U = op.right_vectors(X)
     del X
     op.keep(None)
     V = algebra.cast(V, dtype)
     right = orthonormalise(algebra, V, problem.rng)
-    U = op.times(V)
+    if U is None or not right.untouched:
+        U = op.times(V)
     left = orthonormalise(algebra, U, problem.rng)
     small = left.R @ right.whitener
     P, s, Zh = algebra.team.lapack(lambda: np.linalg.svd(small), 4 * len(small) ** 3)

@@ -33,6 +33,8 @@ class Gram:
     def __init__(self, problem: Problem, persist: bool) -> None:
         self._problem, self._persist = problem, persist
         self._precisions = problem.precisions
+        if problem.op.formed is not None and problem.op.formed == self._precisions[-1]:
+            self._precisions = self._precisions[-1:]
         self._gram: Array | None = None
         self._pairs: tuple[Array, Array] | None = None
         self._whole = False
@@ -56,7 +58,7 @@ class Gram:
         few = isinstance(problem.rule, Fixed) and len(gram) > 8 * problem.rule.rank + 200
         if few and not self._whole:
             inner = replace(problem, tol=problem.tol / 2)
-            if found := Lanczos(inner, FormedGram(gram, op.algebra)).eigenpairs():
+            if found := Lanczos(inner, FormedGram(gram, op.algebra.host)).eigenpairs():
                 return found
         if self._pairs is None:
             wide = gram.astype(double(gram.dtype), copy=False)

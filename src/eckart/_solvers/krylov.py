@@ -67,7 +67,7 @@ class Krylov:
         """Make ``W`` the next block. Returns its R, and its coefficients along the basis."""
         end = len(self.locked) + self.size
         basis = self.basis[:, :end] if end else None
-        whitener, R, along = orthonormalise(
+        whitener, R, along, _ = orthonormalise(
             self._algebra, W, self._rng, basis, removed, self._slack
         )
         self._block = self._algebra.combine(W, whitener, self._block)

@@ -108,7 +108,8 @@ class Lanczos:
             bound = problem.rule.at_least(values[: max(settled, 1)], problem.op.moments.total or 0)
             if max(bound, settled) > self._give_up_at:
                 return None
-            require_room(problem.op.shape, min(bound, normal.short), problem.op.dtype)
+            op = problem.op
+            require_room(op.shape, min(bound, normal.short), op.dtype, op.held_rows)
             if verdict is _Verdict.LOCK:
                 krylov.lock(ritz, settled)
                 steps, last_look = 2, (krylov.steps, settled)

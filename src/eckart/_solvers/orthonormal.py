@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eckart._operators.algebra import Algebra
+from eckart._places import dtype_of
 from eckart._types import Array, double, eps
 
 MAX_ROUNDS = 30  # a round gains at least three digits of conditioning; five have always sufficed
@@ -24,6 +25,8 @@ class Factored(NamedTuple):
     whitener: Array
     R: Array
     along: Array
+    untouched: bool
+    """Whether W is as it was."""
 
 
 def orthonormalise(
@@ -40,11 +43,11 @@ def orthonormalise(
     only rounding error is replaced by a random one, with a zero row in R. Q is orthonormal, and
     orthogonal to ``basis``, to about ``slack`` rounding errors.
     """
-    width, rounding = W.shape[1], eps(W.dtype)
-    R = np.eye(width, dtype=double(W.dtype))
+    width, dtype = W.shape[1], dtype_of(W)
+    R, rounding = np.eye(width, dtype=double(dtype)), eps(dtype)
     along = np.zeros((0 if basis is None else basis.shape[1], width), R.dtype)
     original, refilled = None, np.zeros(width, bool)
-    for _ in range(MAX_ROUNDS):
+    for earlier_rounds in range(MAX_ROUNDS):
         part = along if basis is None else algebra.project_out(W, basis)
         along = along + part @ R
         gram = algebra.inner(W, W)
@@ -54,9 +57,9 @@ def orthonormalise(
             original = np.sqrt(before + removed)
         lengths = np.sqrt(squares)
         spent = (lengths[:, None] * abs(R) <= rounding * original).all(axis=1) & ~refilled
-        spent |= squares < np.finfo(W.dtype).tiny / rounding
+        spent |= squares < np.finfo(dtype).tiny / rounding
         if spent.any():
-            W[:, spent] = algebra.random(len(W), int(spent.sum()), W.dtype, rng)
+            algebra.refill(W, np.flatnonzero(spent), rng)
             R[spent], refilled[spent] = 0, True
             continue
         cosines = gram / lengths / lengths[:, None]
@@ -68,6 +71,6 @@ def orthonormalise(
         whitener = np.linalg.inv(factor) / lengths[:, None]
         R = factor * lengths @ R
         if least * slack * (squares / before).min() >= 1:
-            break
+            return Factored(whitener, R, along, basis is None and not earlier_rounds)
         algebra.combine(W, whitener, W)
-    return Factored(whitener, R, along)
+    return Factored(whitener, R, along, False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from eckart import _memory
 from eckart._options import Method
@@ -12,8 +13,28 @@ from eckart._solvers.check import Checked, check
 from eckart._solvers.lanczos import Lanczos
 from eckart._solvers.problem import Problem, Solver
 from eckart._solvers.rank import Fixed
+from eckart._types import DType, double, single
+
+if TYPE_CHECKING:
+    from eckart._sources.source import Source
 
 TINY = 2500  # entries; LAPACK is done before another solver has set up
+
+# Reading a dense entry from a disk costs hundreds of multiply-adds, and Lanczos reads it ten times
+# or more. Up to these short sides, dense and sparse, one pass for the Gram matrix is cheaper.
+STREAMED_GRAM = (5000, 2000)
+CHEAP_DOUBLE = 400  # up to here, double precision costs less than the risk of another pass
+
+
+def first_pass_gram(
+    source: Source, method: Method, budget: int | None, strict: bool
+) -> DType | None:
+    """The precision in which to form the Gram matrix along with the moments, if it is wanted."""
+    short = min(source.shape)
+    wanted = method == "gram" or (method == "auto" and short <= STREAMED_GRAM[source.sparse])
+    if not wanted or not _memory.fits(gram.working_memory(short, source.dtype), budget):
+        return None
+    return (double if strict or short <= CHEAP_DOUBLE else single)(source.dtype)
 
 
 def _lanczos_limit(problem: Problem) -> float:
@@ -23,9 +44,11 @@ def _lanczos_limit(problem: Problem) -> float:
     as n / 2 products and a sparse one 2 n, and then its eigenvectors have to be found.
     """
     op = problem.op
+    if op.formed is not None:
+        return 0
     if not _memory.fits(gram.working_memory(op.short, op.dtype), problem.budget):
         return math.inf
-    if not op.storage.fast_gram:
+    if not op.fast_gram:
         return op.short / 6 - 20
     if not op.algebra.compiled:
         return (op.short - 400) / 20
@@ -44,7 +67,8 @@ def solvers(problem: Problem, method: Method, full_matrices: bool) -> Iterator[S
         return
 
     size = op.long * op.short
-    lapack_fits = _memory.fits(exact.working_memory(op.shape, op.dtype), problem.budget)
+    needed = exact.working_memory(op.shape, op.dtype)
+    lapack_fits = op.on_host and _memory.fits(needed, problem.budget)
     if lapack_fits and (size <= TINY or (rank > op.short / 2 and op.long < 4 * op.short)):
         yield exact.Exact(problem)
         return
@@ -59,7 +83,7 @@ def solvers(problem: Problem, method: Method, full_matrices: bool) -> Iterator[S
             yield (
                 Lanczos(problem) if op.algebra.compiled or not lapack_fits else exact.Exact(problem)
             )
-    if lapack_fits and op.storage.fast_gram:
+    if lapack_fits and op.fast_gram:
         yield exact.Exact(problem)
 
 

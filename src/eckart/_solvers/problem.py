@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -46,7 +46,9 @@ class Problem:
         """The types worth working in, fastest first."""
         dtype = self.op.dtype
         error = math.sqrt(self.rule.share) if isinstance(self.rule, WithinError) else 1.0
-        return [single(dtype), double(dtype)][min(self.tol, error) < SINGLE_PRECISION_TOL :]
+        if min(self.tol, error) < SINGLE_PRECISION_TOL or not self.op.algebra.true_single:
+            return [double(dtype)]
+        return [single(dtype), double(dtype)]
 
     def wanted(self, squares: Array, precision: DType) -> int | None:
         """How many vectors to hand over, judging by estimates of the leading squared values."""
@@ -63,15 +65,16 @@ class Problem:
         return count if count <= len(squares) else None
 
 
-def require_room(shape: tuple[int, int], rank: int, dtype: DType) -> None:
+def require_room(shape: tuple[int, int], rank: int, dtype: DType, rows: int) -> None:
+    """``rows`` is how many rows of the two factors are held in memory."""
     purpose = f"The result at rank {rank:,} of a {shape[0]:,} x {shape[1]:,} matrix"
-    _memory.require(sum(shape) * rank * dtype.itemsize, purpose, "Ask for a lower rank.")
+    _memory.require(rows * rank * dtype.itemsize, purpose, "Ask for a lower rank.")
 
 
 class Factors(NamedTuple):
     """``M ≈ U diag(s) Vᴴ``, not yet checked."""
 
-    U: Array
+    U: Any
     s: Array
     V: Array
     leftover: float | None = None

@@ -1,0 +1,73 @@
+"""Parquet, decoded once: into memory if it fits, and else into a scratch file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.parquet
+
+from eckart import _memory
+from eckart._errors import InputError
+from eckart._io.table import listed, refuse_gap
+from eckart._sources.raw import RawFile
+from eckart._sources.stored import Sliced, cut
+
+COLUMN_BYTES = 4_000_000  # a column that is being decoded holds a page, a dictionary and a batch
+BATCH_ROWS = 65_536
+
+
+def read_parquet(path: Path, budget: int, note: Callable[[str], object]) -> Any:
+    """``path`` is a file, or a folder of parts."""
+    paths = sorted(pyarrow.dataset.dataset(path).files, key=lambda name: (len(name), name))
+    schema = pyarrow.parquet.read_schema(paths[0])
+    names, dtype = _numeric(schema, note)
+    shape = sum(pyarrow.parquet.read_metadata(part).num_rows for part in paths), len(names)
+    held = _memory.holds(shape[0] * shape[1] * dtype.itemsize, budget)
+    matrix = np.empty(shape, dtype, "F") if held else RawFile.scratch(shape, dtype, fortran=True)
+    top = 0
+    for part in paths:
+        with pyarrow.parquet.ParquetFile(part, buffer_size=1 << 16, pre_buffer=False) as file:
+            if file.schema_arrow.names != schema.names:
+                raise InputError(f"Its part {Path(part).name} has other columns than the first.")
+            for columns in cut(len(names), min(max(budget // 4 // COLUMN_BYTES, 1), 256)):
+                first = top
+                for batch in file.iter_batches(BATCH_ROWS, columns=names[columns]):
+                    tile = _numbers(batch, dtype, first)
+                    matrix[first : first + len(tile), columns] = tile
+                    first += len(tile)
+            top += file.metadata.num_rows
+    return matrix if held else Sliced(matrix, str(path))
+
+
+def _numeric(schema: Any, note: Callable[[str], object]) -> tuple[list[str], Any]:
+    kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    numeric = {
+        f.name: f.type for f in schema if any(k(f.type) for k in kinds) and f.name not in index
+    }
+    if len(set(schema.names)) < len(schema.names):
+        raise InputError("Two columns have the same name. Rename one.")
+    for field in schema:
+        if pa.types.is_nested(field.type):
+            raise InputError(
+                f"Column {field.name!r} holds {field.type}. Split it into columns, or drop it."
+            )
+    if not numeric:
+        raise InputError("No column holds numbers.")
+    if labels := [name for name in schema.names if name not in numeric]:
+        note(f"Left out as labels: {listed(labels)}.")
+    narrow = set(numeric.values()) <= {pa.float16(), pa.float32()}
+    return list(numeric), np.dtype(np.float32 if narrow else np.float64)
+
+
+def _numbers(batch: Any, dtype: Any, first: int) -> Any:
+    tile = np.empty((batch.num_columns, batch.num_rows), dtype).T
+    for i, column in enumerate(batch.columns):
+        tile[:, i] = column.cast(pa.from_numpy_dtype(dtype), safe=False).to_numpy(False)
+    refuse_gap(tile, lambda row, i: f"data row {first + row + 1}, column {batch.schema.names[i]!r}")
+    return tile

@@ -1,0 +1,1 @@
+"""Matrices that are not in memory, as blocks of their long side."""
