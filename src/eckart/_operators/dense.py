@@ -46,7 +46,7 @@ class Dense(Storage):
 
     def _entrywise(self) -> Any:
         """The entrywise kernels, if they can take this matrix."""
-        if not self.algebra.compiled or np.iscomplexobj(self.shift):
+        if not self.algebra.compiled or (self.shift is not None and self.shift.dtype.kind == "c"):
             return None
         from eckart._kernels import entrywise
 

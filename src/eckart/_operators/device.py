@@ -80,7 +80,7 @@ class DeviceAlgebra(Algebra):
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
         s = self.cast(s, dtype_of(Z))
         total: Any = sum(squared(Z[rows] - V[rows] * s).sum(0) for rows in self.tiles(*Z.shape))
-        return np.sqrt(self.get(total), dtype=float)  # type: ignore[no-any-return]
+        return np.sqrt(self.get(total), dtype=float)
 
     def peaks(self, V: Array, ties: Array) -> Array:
         sizes = abs(V)
