@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import warnings
 from functools import partial
 from typing import Any
@@ -15,7 +16,8 @@ import eckart
 from benchmarks.measure import fastest_accurate, print_row, timed
 from benchmarks.peers import POWER_ITERATIONS
 
-CASES = [(1_000_000, 100, 10), (200_000, 1000, 30), (24_000, 6000, 30)]  # rows, columns, rank
+# Rows, columns and rank.
+CASES = {"thin": (1_000_000, 100, 10), "tall": (200_000, 1000, 30), "broad": (24_000, 6000, 30)}
 CHUNKS = 12
 
 
@@ -41,7 +43,7 @@ def compare(rows: int, columns: int, k: int) -> None:
         (rows, columns), chunks=(rows // CHUNKS + 1, -1)
     )
     A = (noise * np.arange(1, columns + 1) ** -0.5).persist()
-    gram = sum(block.compute().T @ block.compute() for block in A.blocks)
+    gram = sum(part.T @ part for part in (block.compute() for block in A.blocks))
     reference = np.sqrt(np.linalg.eigvalsh(gram)[::-1])
     passes = eckart.svd(A, k).info.passes  # also loads the kernels
     seconds, error = min(timed(lambda: finished(*eckart.svd(A, k)), reference) for _ in range(2))
@@ -62,6 +64,9 @@ def compare(rows: int, columns: int, k: int) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.cluster", description=__doc__)
+    parser.add_argument("only", nargs="*", help=f"of {', '.join(CASES)}")
+    names = parser.parse_args().only or CASES
     warnings.simplefilter("ignore")
     print_row(
         "matrix",
@@ -77,8 +82,8 @@ def main() -> None:
     )
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster):
-        for case in CASES:
-            compare(*case)
+        for name in names:
+            compare(*CASES[name])
 
 
 if __name__ == "__main__":
