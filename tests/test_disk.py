@@ -216,6 +216,14 @@ sys.exit(main("svd matrix --rank 30 --memory {BUDGET} {"-o out.npz" * output}".s
     assert (tmp_path / "out.npz").read_text() == "precious"
 
 
+def test_the_output_never_replaces_the_input(tmp_path):
+    path = on_disk(A, tmp_path)
+    opened = (eckart.read_matrix(path, memory=memory) for memory in (None, BUDGET))
+    for given in (path, np.load(path, mmap_mode="r"), *opened):
+        with pytest.raises(eckart.InputError, match="replace the input"):
+            eckart.svd(given, 1, out=path)
+
+
 def test_a_full_scratch_folder(tmp_path, monkeypatch):
     class Full(io.BytesIO):
         def write(self, data):

@@ -284,6 +284,6 @@ def load(path: PathLike) -> Decomposition:
             **entries,
             info=Info(**facts["info"]),
             _leftover=math.nan if leftover is None else leftover,
-            _coupling=facts.get("coupling"),
+            _coupling=facts["coupling"],
             _columns=facts["columns"],
         )

@@ -107,7 +107,7 @@ def decompose(A: Any, options: Options, divisors: Array | None = None) -> Decomp
     """With ``options.scale``, ``divisors`` take the place of the standard deviations."""
     started, names = time.perf_counter(), column_names(A)
     if options.out is not None:
-        require_writable(options.out, A if isinstance(A, str | os.PathLike) else None)
+        require_writable(options.out, _file_of(A))
     matrix = Input(A, options)
     shape, dtype = matrix.shape, matrix.dtype
     options.check_against(shape, scaled_by_spread=divisors is None)
@@ -135,6 +135,13 @@ def decompose(A: Any, options: Options, divisors: Array | None = None) -> Decomp
         elif options.out is not None:
             result.save(options.out)
     return result
+
+
+def _file_of(A: Any) -> PathLike | None:
+    """The path behind a path, a memory map, an HDF5 array, or what ``read_matrix`` returned."""
+    holders = A, getattr(A, "base", None), getattr(A, "file", None)
+    names = A, *(getattr(holder, "filename", None) for holder in holders)
+    return next((name for name in names if isinstance(name, str | os.PathLike)), None)
 
 
 def _rule(options: Options, shape: tuple[int, int], dtype: DType) -> Rule:

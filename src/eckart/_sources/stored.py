@@ -38,6 +38,10 @@ class Stored(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
 
+    @property
+    def filename(self) -> str:
+        return self.name  # its path, unless it came from an open array
+
     def __repr__(self) -> str:
         return f"<{self.name}, on disk: {' x '.join(map(str, self.shape))} {self.dtype}>"
 
