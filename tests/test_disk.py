@@ -15,13 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from matrices import counts, decaying
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from places import on_disk, write_compressed
 from promise import assert_promise, prepared
 from scipy import sparse
 
 import eckart
 from eckart._cli.main import main
+from eckart._operators.algebra import Algebra
 
 h5py, zarr = pytest.importorskip("h5py"), pytest.importorskip("zarr")
 A = decaying(15_000, 40) + np.arange(40)  # 4.8 MB
@@ -185,14 +186,12 @@ def test_a_tall_u_goes_straight_to_the_output(tmp_path, monkeypatch):
     assert isinstance(eckart.load(out).U, np.memmap)
 
 
-def test_u_is_written_again_if_a_sign_changes_after_the_check(tmp_path):
-    # The right vector's two largest entries tie within the residual, and the second is the larger.
-    rng = np.random.default_rng(0)
-    v = np.r_[-1, 1 + 1e-9, np.zeros(38)]
-    M = np.outer(rng.standard_normal(15_000), v).astype(np.float32).astype(float)
-    M[:, 1] *= 1 + 1e-9
-    result = eckart.svd(on_disk(M, tmp_path), 1, memory=BUDGET)
-    assert_allclose(result.reconstruct(), M, atol=1e-12)
+def test_u_is_written_again_if_a_sign_changes_after_the_check(tmp_path, monkeypatch):
+    signs, peaks = iter([-1, 1]), Algebra.peaks
+    monkeypatch.setattr(Algebra, "peaks", lambda *arguments: next(signs) * peaks(*arguments))
+    result = eckart.svd(on_disk(A, tmp_path), 30, memory=BUDGET, out=tmp_path / "out.npz")
+    assert result.info.passes == 4
+    assert_promise(A, eckart.load(tmp_path / "out.npz"))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on file sizes")

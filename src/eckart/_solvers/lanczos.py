@@ -80,6 +80,7 @@ class Lanczos:
             slack = 100.0 if problem.tol >= 1e-11 else 4.0
             self._krylov = Krylov(normal, width, dtype, slack, problem.rng)
         krylov = self._krylov
+        normal.algebra.team.progress.report("iterating", 0)
         steps, last_look = math.ceil(1.3 * target / krylov.width), (0, 0)
         while True:
             if not self._reserve(krylov, target):
