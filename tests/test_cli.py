@@ -64,6 +64,7 @@ def test_demo(capsys):
     out = capsys.readouterr().out
     for figure in ("-45.00", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
         assert figure in out
+    assert "3 passes find 4 components" in out
 
 
 def test_help_does_not_import_numpy():

@@ -1,9 +1,11 @@
-"""``eckart demo``: the classic examples, then a large matrix. It reads and writes no file."""
+"""``eckart demo``: the classic examples, then large matrices. It leaves no file behind."""
 
 from __future__ import annotations
 
 import argparse
 import math
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import eckart
@@ -22,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    for part in (_geometry, _layers, _heart, _films, _large):
+    for part in (_geometry, _layers, _heart, _films, _large, _streamed):
         part()
         print(flush=True)
     print("Next, your own matrix:  eckart svd FILE --rank 20")
@@ -87,3 +89,17 @@ def _large() -> None:
     eckart.svd(counts[:1000], 10)  # so that the time shown is not the compiler's
     result = eckart.svd(counts, 10)
     print("".join(f"   {line}\n" for line in f"{result}\n{spectrum(result)}".splitlines()), end="")
+
+
+def _streamed() -> None:
+    import numpy as np
+
+    print("6. A 32 MB file within a budget of 10 MB, and then more rows", flush=True)
+    rng = np.random.default_rng(0)
+    rows = rng.random((50_000, 4)) @ rng.random((4, 100)) + rng.random((50_000, 100)) / 10
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := Path(folder, "rows.npy"), rows[:40_000])
+        result = eckart.svd(path, "auto", center=True, memory="10MB")
+    print(f"   {result.info.passes} passes find {result.rank} components: {_numbers(result.s)}")
+    print(f"   Folding in 10,000 new rows gives  {_numbers(result.update(rows[40_000:]).s)}")
+    print(f"   Starting again from all gives     {_numbers(eckart.svd(rows, 4, center=True).s)}")
