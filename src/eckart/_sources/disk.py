@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO
@@ -48,8 +49,15 @@ class Disk(Source):
         self.buffers = self._lanes * size
 
     def each(self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
-        spans, share = self._spans, Team(-(-self._team.size // self._lanes))
-        values = self._team.stream(lambda s: job(share, s, self._read(s)), spans, self._lanes)
+        spans, threads = self._spans, self._team.size
+        share, slots = Team(max(threads // self._lanes, 1)), threading.Semaphore(threads)
+
+        def work(span: slice) -> Value:
+            block = self._read(span)
+            with slots:  # the spare lane may read, but not compute beyond the user's threads
+                return job(share, span, block)
+
+        values = self._team.stream(work, spans, self._lanes)
         for i, span in enumerate(spans):
             self._team.progress.within_pass(i / len(spans))
             yield span, next(values)
