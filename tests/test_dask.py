@@ -49,6 +49,11 @@ def test_unknown_and_empty_chunks():
     assert np.isnan(rows.shape[0])
 
 
+def test_a_lazy_result_can_be_pickled():
+    result = eckart.svd(chunked(A), 3, center=True)
+    assert_array_equal(pickle.loads(pickle.dumps(result)).U, result.U)
+
+
 def test_a_small_array_has_full_precision_and_a_lazy_u():
     result = eckart.svd(chunked(A[:50]), 3)
     assert isinstance(result.U, da.Array)

@@ -68,6 +68,11 @@ def test_host_input_is_moved_and_its_result_comes_back(A, monkeypatch):
     assert_promise(A if isinstance(A, np.ndarray) else A.toarray(), result)
 
 
+def test_a_partly_sparse_tensor_is_refused():
+    with pytest.raises(eckart.InputError, match="partly sparse"):
+        eckart.svd(torch.eye(3).to_sparse(1))
+
+
 def test_an_absent_device_is_refused():
     with pytest.raises(
         eckart.InputError, match=r"'cuda:99' is not available: torch.* found \d CUDA"

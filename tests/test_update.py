@@ -89,6 +89,14 @@ def test_the_rank_can_grow():
     assert_allclose(result.s, np.linalg.svdvals(A))
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_one_row_as_a_series(library):
+    A = decaying(9, 3)
+    result, row = eckart.svd(A), pytest.importorskip(library).Series(A[0])
+    assert_allclose(result.project(row), result.scores[0])
+    assert result.update(row).shape == (10, 3)
+
+
 def test_frames_are_matched_by_name():
     frame = pytest.importorskip("pandas").DataFrame(decaying(30, 3), columns=list("abc"))
     result = eckart.svd(frame[:10]).update(frame[10:][list("cab")])

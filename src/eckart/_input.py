@@ -56,7 +56,7 @@ class Input(ExitStack):
         if asked is None or asked == "cpu":
             device = home if asked is None and home and home.accelerated else None
         elif is_lazy(self.given) or is_linear_operator(self.given):
-            raise InputError(f"A {type(self.given).__name__} cannot be moved. Leave out device.")
+            raise InputError("A Dask array or LinearOperator cannot be moved. Leave out device.")
         else:
             index = asked.partition(":")[2]
             device = gpu(int(index) if index else None, self.given)

@@ -39,7 +39,7 @@ def _matched(result: Decomposition, rows: Any, options: Options) -> tuple[Input,
     if not hasattr(rows, "shape") and not isinstance(rows, str | os.PathLike):
         rows = rows if hasattr(rows, "attrs") else as_numbers(rows)
     if vector := len(getattr(rows, "shape", ())) == 1:
-        rows = (rows if hasattr(rows, "reshape") else as_numbers(rows)).reshape(1, -1)
+        rows = (rows if hasattr(rows, "reshape") else as_numbers(rows)).reshape((1, -1))
     matrix = Input(rows, options)
     if matrix.shape[1] != result.shape[1]:
         raise InputError(

@@ -118,6 +118,8 @@ class Torch(Device):
         torch = self.xp
         if A.layout == torch.strided:
             return None
+        if A.dense_dim():
+            raise InputError("The tensor is only partly sparse. Give its to_dense().")
         A = A.detach().to_sparse_coo()
         (rows, columns), values = A._indices(), A._values()
         outside = (rows < 0) | (rows >= A.shape[0]) | (columns < 0) | (columns >= A.shape[1])

@@ -78,8 +78,7 @@ class ByRows(Blocked):
         return X, None
 
     def times(self, V: Array) -> Tall:
-        V = V.copy()  # the finish goes on to overwrite it
-        return Tall((self.long, V.shape[1]), V.dtype, (lambda block, _, __: block.times(V),))
+        return Tall.product(self.long, V)
 
     def _write(self, U: Tall, work: Callable[[Centred, Array], Array]) -> Array:
         """One pass that writes U out, and sums ``work`` on its blocks."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +29,11 @@ class Tall:
     dtype: DType
     steps: tuple[Step, ...]
 
+    @classmethod
+    def product(cls, rows: int, V: Array) -> Tall:
+        """``M @ V``, with V as it is now."""
+        return cls((rows, V.shape[1]), V.dtype, (partial(_times, V.copy()),))
+
     def __len__(self) -> int:
         return self.shape[0]
 
@@ -36,7 +42,7 @@ class Tall:
         count = index[1].stop
         if count == self.shape[1]:
             return self
-        narrower = self.then(lambda block, _, Y: block.algebra.leading(Y, count))
+        narrower = self.then(partial(_apply, Algebra.leading, count))
         return replace(narrower, shape=(len(self), count))
 
     def then(self, step: Step) -> Tall:
@@ -71,13 +77,13 @@ class TallAlgebra(Algebra):
         if not isinstance(A, Tall):
             return super().combine(A, S, out, add)
         assert out is A
-        A.steps += (lambda block, _, Y: block.algebra.combine(Y, S),)
+        A.steps += (partial(_apply, Algebra.combine, S),)
         return A
 
     def cast(self, A: Any, dtype: DType) -> Any:
         if not isinstance(A, Tall):
             return super().cast(A, dtype)
-        return replace(A.then(lambda block, _, Y: block.algebra.cast(Y, dtype)), dtype=dtype)
+        return replace(A.then(partial(_apply, Algebra.cast, dtype)), dtype=dtype)
 
     def leading(self, A: Any, count: int) -> Any:
         return A[:, :count] if isinstance(A, Tall) else super().leading(A, count)
@@ -85,21 +91,25 @@ class TallAlgebra(Algebra):
     def refill(self, W: Any, columns: Array, rng: np.random.Generator) -> None:
         if not isinstance(W, Tall):
             return super().refill(W, columns, rng)
-        seed = int(rng.integers(2**63))
-
-        def step(block: Centred, rows: slice, Y: Array) -> Array:
-            block.algebra.refill(Y, columns, np.random.default_rng([seed, rows.start]))
-            return Y
-
-        W.steps += (step,)
+        W.steps += (partial(_refill, columns, int(rng.integers(2**63))),)
 
     def scale_columns(self, A: Any, factors: Array) -> None:
         if not isinstance(A, Tall):
             return super().scale_columns(A, factors)
-
-        def step(block: Centred, _: slice, Y: Array) -> Array:
-            block.algebra.scale_columns(Y, factors)
-            return Y
-
         if (abs(factors - 1) > 4 * eps(A.dtype)).any():
-            A.steps += (step,)
+            A.steps += (partial(_apply, Algebra.scale_columns, factors),)
+
+
+# Steps are plain functions, so that a result with a lazy U can be pickled.
+def _times(V: Array, block: Centred, rows: slice, Y: None) -> Array:
+    return block.times(V)
+
+
+def _apply(method: Callable[..., Any], argument: Any, block: Centred, _: slice, Y: Array) -> Any:
+    made = method(block.algebra, Y, argument)
+    return Y if made is None else made
+
+
+def _refill(columns: Array, seed: int, block: Centred, rows: slice, Y: Array) -> Array:
+    block.algebra.refill(Y, columns, np.random.default_rng([seed, rows.start]))
+    return Y
