@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from eckart._errors import InputError
-from eckart._types import Array
+from eckart._types import Array, is_a
 
 SCAN_ENTRIES = 1 << 20
 
@@ -21,8 +21,7 @@ def is_sparse(A: object) -> bool:
 
 
 def is_linear_operator(A: object) -> bool:
-    module = sys.modules.get("scipy.sparse.linalg")
-    return isinstance(A, getattr(module, "LinearOperator", ()))
+    return is_a(A, "scipy.sparse.linalg", "LinearOperator")
 
 
 def column_names(A: object) -> list[Any] | None:

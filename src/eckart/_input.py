@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ from eckart._places import Device, device_of, dtype_of, gpu, is_lazy, to_host
 from eckart._progress import Progress
 from eckart._solvers.plan import first_pass_gram
 from eckart._threads import Team, default_threads
-from eckart._types import result_type
+from eckart._types import is_a, result_type
 
 if TYPE_CHECKING:
     from eckart._sources.disk import Destination
@@ -127,7 +126,7 @@ class Input(ExitStack):
 
 
 def _is_stored(A: object) -> bool:
-    return isinstance(A, getattr(sys.modules.get("eckart._sources.stored"), "Stored", ()))
+    return is_a(A, "eckart._sources.stored", "Stored")
 
 
 def _opened(A: Any, budget: int | None) -> Any:

@@ -22,6 +22,7 @@ from eckart._operators.storage import Storage
 from eckart._options import Options
 from eckart._places import beside, device_of, dtype_of, is_lazy, to_host
 from eckart._result import Decomposition, Info
+from eckart._sources.source import Job, Source
 from eckart._svd import decompose
 from eckart._threads import Team
 from eckart._types import Array, DType, double, eps, single
@@ -33,14 +34,14 @@ GUARANTEE = (
 )
 
 
-def _matched(result: Decomposition, rows: Any, options: Options) -> tuple[Input, bool]:
+def _matched(result: Decomposition, rows: Any) -> tuple[Input, bool]:
     """The rows with the result's columns, and whether they are one row given as a vector."""
     rows = _in_column_order(rows, result._columns)
     if not hasattr(rows, "shape") and not isinstance(rows, str | os.PathLike):
         rows = rows if hasattr(rows, "attrs") else as_numbers(rows)
     if vector := len(getattr(rows, "shape", ())) == 1:
         rows = (rows if hasattr(rows, "reshape") else as_numbers(rows)).reshape((1, -1))
-    matrix = Input(rows, options)
+    matrix = Input(rows, Options())
     if matrix.shape[1] != result.shape[1]:
         raise InputError(
             f"The rows have {matrix.shape[1]} columns, but the decomposed matrix had "
@@ -64,7 +65,7 @@ def _in_column_order(rows: Any, columns: list[str] | None) -> Any:
 
 
 def project(result: Decomposition, rows: Any) -> Any:
-    matrix, vector = _matched(result, rows, Options())
+    matrix, vector = _matched(result, rows)
     Vt, scale = to_host(result.Vt[: result.rank]), to_host(result.scale)
     dtype = np.result_type(Vt.dtype, single(matrix.dtype))
     V = Vt.conj().T.astype(double(dtype)) / (1 if scale is None else scale[:, None])
@@ -74,17 +75,22 @@ def project(result: Decomposition, rows: Any) -> Any:
         return np.asarray(scores_of(block_storage(block, False, team), span.start))
 
     with matrix:
-        if not matrix.streamed and not is_lazy(matrix.given):
+        if matrix.streamed or is_lazy(matrix.given):
+            scores = _by_blocks(matrix.source(0, result.rank), job, result.rank, dtype)
+        else:
             scores = beside(scores_of(matrix.storage(), 0), matrix.given)
-        elif (
-            scores := (source := matrix.source(0, result.rank)).lazy(job, result.rank, dtype)
-        ) is None:
-            size = matrix.shape[0] * result.rank * dtype.itemsize
-            _memory.require(size, "Holding the scores", "Project fewer rows at a time.")
-            scores = np.empty((matrix.shape[0], result.rank), dtype)
-            for span, part in source.each(job):
-                scores[span] = part
     return scores[0] if vector else scores
+
+
+def _by_blocks(source: Source, job: Job[Array], rank: int, dtype: DType) -> Any:
+    if (lazy := source.lazy(job, rank, dtype)) is not None:
+        return lazy
+    size = source.shape[0] * rank * dtype.itemsize
+    _memory.require(size, "Holding the scores", "Project fewer rows at a time.")
+    scores = np.empty((source.shape[0], rank), dtype)
+    for span, part in source.each(job):
+        scores[span] = part
+    return scores
 
 
 def _scores(
@@ -115,7 +121,7 @@ def _scores(
 
 
 def update(result: Decomposition, rows: Any, rank: int | None) -> Decomposition:
-    """Decompose the new rows, then merge the two decompositions (Iwen and Ong, 2016).
+    """Decompose the new rows, then merge the two decompositions.
 
     Each stands for its rows as ``[U, 1] @ [S Vᴴ; mean]``. With the left factors orthonormal, the
     SVD of the stacked right factors is the SVD of both. What any step leaves out is orthogonal to
@@ -123,7 +129,7 @@ def update(result: Decomposition, rows: Any, rank: int | None) -> Decomposition:
     the cross term.
     """
     started = time.perf_counter()
-    matrix, _ = _matched(result, rows, Options())
+    matrix, _ = _matched(result, rows)
     shape, centred = (result.shape[0] + matrix.shape[0], result.shape[1]), result.mean is not None
     if rank is not None:
         Options(rank).check_against(shape, False)

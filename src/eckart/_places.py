@@ -17,23 +17,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eckart._errors import InputError
-from eckart._types import Array, DType
+from eckart._types import Array, DType, is_a
 
 # Tensors elsewhere are solved on the host: on "cpu" that is quicker, and "mps" has no float64.
 ACCELERATORS = {"cuda"}
 
 
-def _is_a(A: object, module: str, name: str) -> bool:
-    return isinstance(A, getattr(sys.modules.get(module), name, ()))
-
-
 def is_lazy(A: object) -> bool:
-    return _is_a(A, "dask.array", "Array")
+    return is_a(A, "dask.array", "Array")
 
 
 def dtype_of(A: Any) -> DType:
     """The NumPy type that holds A's entries."""
-    if not _is_a(A, "torch", "Tensor"):
+    if not is_a(A, "torch", "Tensor"):
         dtype: DType = np.dtype(A.dtype)
         return dtype
     name = str(A.dtype).removeprefix("torch.")
@@ -179,11 +175,11 @@ class CuPy(Device):
 
 
 def device_of(A: Any) -> Device | None:
-    if _is_a(A, "torch", "Tensor"):
+    if is_a(A, "torch", "Tensor"):
         return Torch(A.device)
-    if _is_a(A, "cupy", "ndarray"):
+    if is_a(A, "cupy", "ndarray"):
         return CuPy(A.device)
-    return CuPy(A.data.device) if _is_a(A, "cupyx.scipy.sparse", "spmatrix") else None
+    return CuPy(A.data.device) if is_a(A, "cupyx.scipy.sparse", "spmatrix") else None
 
 
 def gpu(index: int | None, like: Any) -> Device:

@@ -1,5 +1,6 @@
 """Type names shared by every layer, and the two precisions the engine computes in."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,6 +8,13 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
+
+KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]  # the entries that compiled loops read
+
+
+def is_a(A: object, module: str, name: str) -> bool:
+    """``isinstance``, without an import: whoever holds such an object has imported its module."""
+    return isinstance(A, getattr(sys.modules.get(module), name, ()))
 
 
 def single(dtype: DType) -> DType:

@@ -45,7 +45,7 @@ def _stored(node: Any, name: str) -> Stored:
 def _matrices(group: Any, prefix: str = "") -> Iterator[str]:
     for name in sorted(group.keys()):
         node = group.get(name)
-        if _is_group(node) if node is not None else False:
+        if _is_group(node):
             if prefix.count("/") < MAX_DEPTH:
                 yield from _matrices(node, f"{prefix}{name}/")
         elif hasattr(node, "keys") or (

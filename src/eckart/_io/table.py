@@ -193,11 +193,10 @@ def _convert(
     if words[numeric].any():
         row, column = np.argwhere(text[numeric].T)[0]
         unnamed = rows[row] == 0 and not any(layout.names)
+        doubt = f" Or is that row a header? {HEADER_HINT}" if unnamed else ""
         raise InputError(
             f"{columns[numeric[column]][row].as_py()!r:.40} in {table.place(row, column)} is not "
-            "a number. Correct it, or delete its row or column."
-            + f" Or is that row a header? {HEADER_HINT}"
-            * bool(unnamed)
+            f"a number. Correct it, or delete its row or column.{doubt}"
         )
     # A row of bare separators is no row. One of NA marks is a row with its values missing.
     filled = np.asarray((present | text).any(axis=0))

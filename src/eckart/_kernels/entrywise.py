@@ -7,11 +7,10 @@ from functools import cache
 from typing import Any
 
 import numba
-import numpy as np
 from numba import types
 
 from eckart._kernels.compile import kernel
-from eckart._types import Array, DType
+from eckart._types import KERNEL_TYPES, Array, DType
 
 _VECTOR = types.float64[::1]
 
@@ -42,7 +41,7 @@ def _add_moments(A: Array, shift: Array, sums: Array, squares: Array) -> None:
 
 
 def takes(A: Array) -> bool:
-    types_known = A.dtype.isnative and A.dtype.char in "?fd" + np.typecodes["AllInteger"]
+    types_known = A.dtype.isnative and A.dtype.char in KERNEL_TYPES
     return bool(types_known and A.flags.c_contiguous and A.flags.aligned)
 
 

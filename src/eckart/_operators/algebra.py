@@ -25,6 +25,7 @@ LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to re
 READ = 16
 THREAD_WORK = 4e6  # less than this (0.1 ms) does not repay waking a thread
 PIECE_WORK = 4e9  # a thread looks for Ctrl-C at least this often (0.1 s)
+SUM_ROWS = 1 << 16  # longer sums are taken in two stages, to keep their rounding small
 TILE_BYTES = 1 << 19  # a piece that is worked on twice stays in the second-level cache
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from eckart import _memory
 from eckart._arrays import require_finite
-from eckart._operators.algebra import READ, TILE_BYTES, Algebra, add_up, mirrored
+from eckart._operators.algebra import READ, SUM_ROWS, TILE_BYTES, Algebra, add_up, mirrored
 from eckart._operators.storage import Entrywise, Storage, unchanged
 from eckart._types import Array, DType, double, single
 
@@ -18,7 +18,6 @@ Value = TypeVar("Value")
 Tiles = Iterator[tuple[slice, Array]]
 
 GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
-SUM_ROWS = 1 << 16  # longer sums are taken in two stages, to keep their rounding small
 COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
 
 

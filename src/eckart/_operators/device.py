@@ -7,13 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eckart._operators.algebra import Algebra
+from eckart._operators.algebra import SUM_ROWS, Algebra
 from eckart._operators.storage import squared
 from eckart._places import Device, dtype_of
 from eckart._threads import Team
 from eckart._types import Array, DType, double
 
-SUM_ROWS = 1 << 16  # longer sums are taken in two stages, to keep their rounding small
 TILE_ENTRIES = 1 << 26  # bounds what is held besides the operands
 
 

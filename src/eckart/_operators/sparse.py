@@ -14,10 +14,9 @@ from eckart._operators.compressed import ENTRY_WORK, Compressed
 from eckart._operators.dense import Dense
 from eckart._operators.split import Split
 from eckart._operators.storage import NARROW_RANK, Entrywise, Storage, unchanged
-from eckart._types import Array, DType, double
+from eckart._types import KERNEL_TYPES, Array, DType, double
 
 RUN = 1 << 16  # stored entries converted at a time
-KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]
 
 
 def canonical(A: Any, algebra: Algebra) -> Any:
