@@ -73,6 +73,9 @@ def test_large_batches_keep_the_scale(kind, tmp_path):
     result.save(tmp_path / "new.npz")
     assert eckart.load(tmp_path / "new.npz").info == result.info
     assert "guarantee" in str(result)
+    lower = result.truncate(4)
+    assert f"{lower.info.error_bound:.6g}" in str(lower)
+    assert f"{result.info.error_bound:.6g}" not in str(lower)
 
 
 @pytest.mark.usefixtures("no_shortcuts")

@@ -30,7 +30,7 @@ from eckart._types import Array, DType, double, eps, single
 MERGE_TOL = 1e-8
 GUARANTEE = (
     "No value exceeds the true one. The approximation of all rows, and so each value, is within "
-    "{:.6g} (info.error_bound) of the truth."
+    "info.error_bound of the truth."
 )
 
 
@@ -180,9 +180,7 @@ def update(result: Decomposition, rows: Any, rank: int | None) -> Decomposition:
         ]
     )
     seconds = time.perf_counter() - started
-    info = Info(
-        "update", parts[1].info.passes, seconds, result.info.tol, GUARANTEE.format(bound), bound
-    )
+    info = Info("update", parts[1].info.passes, seconds, result.info.tol, GUARANTEE, bound)
     return Decomposition(
         U, merged.s.astype(np.finfo(dtype).dtype), merged.Vt.astype(dtype), mean, scale, None, info,
         _leftover=leftover, _coupling=coupling + (merged._coupling or 0),

@@ -243,6 +243,8 @@ class Decomposition:
         info = self.info
         if self.residuals is None:
             lines.append(f"  guarantee         {info.guarantee}")
+        if info.error_bound is not None:
+            lines.append(f"  error bound       {info.error_bound:.6g}")
         lines.append(
             f"  method            {info.method}, {info.passes} passes, {info.seconds:.3g} s"
         )
