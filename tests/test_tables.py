@@ -11,7 +11,8 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 
 import eckart
-from eckart._io.table import read_pieces
+from eckart._io.delimited import read_pieces
+from eckart._io.dialect import Dialect
 
 CLEAN = "town,rain,people,sun\nAsh,1.5,2300,-4\nElm,0.25,4100,6\nOak,7,1900,8.5\n"
 VALUES = [[1.5, 2300, -4], [0.25, 4100, 6], [7, 1900, 8.5]]
@@ -53,7 +54,7 @@ SPELLINGS = {
 
 
 def read_table(data):
-    (table,) = read_pieces(io.BytesIO(data), len(data) + 1)
+    (table,) = read_pieces(io.BytesIO(data), len(data) + 1, Dialect())
     return table
 
 
@@ -97,7 +98,7 @@ def test_close_calls(text, values, read):
         ("a,b,c\n", "no rows of numbers"),
         (CLEAN.replace("0.25", "<0.05"), r"'<0.05' in data row 2 \('Elm'\), column 'rain'"),
         (CLEAN.replace("1.5", "error"), "'error' in data row 1"),
-        (CLEAN.replace("00,", "%,"), "'23%' in data row 1"),
+        (CLEAN.replace("2300,", "23%,"), "'23%' in data row 1"),
         (BARE.replace("2300", "x"), "'x' in data row 1, column '2'"),
         (CLEAN.replace("4100", "NA"), r"data row 2 \('Elm'\), column 'people' is missing"),
         (CLEAN.replace("4100", "inf"), "is infinite"),
@@ -134,7 +135,7 @@ def test_a_late_comma_is_not_guessed_at(read):
 def test_names_labels_and_notes():
     table = read_table(SPELLINGS["totals"].encode())
     assert table.names == ["rain", "people", "sun"]
-    assert [(name, column.to_pylist()) for name, column in table.labels] == [
+    assert [(name, column.to_pylist()) for name, column in table.labels.items()] == [
         ("town", ["Ash", "Elm", "Oak"])
     ]
     assert len(table.notes) == 2

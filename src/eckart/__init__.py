@@ -9,27 +9,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eckart import plot
     from eckart._errors import ConvergenceError, InputError
     from eckart._io.matrix import read_matrix
-    from eckart._result import Decomposition, Info, load
+    from eckart._load import load
+    from eckart._result import Decomposition, Info
     from eckart._svd import svd
+    from eckart._tables.completion import complete
+    from eckart._tables.estimators import PCA, TruncatedSVD
+    from eckart._tables.model import TableModel
+    from eckart._tables.reduction import Reduction, reduce
+    from eckart._tables.shrinkage import denoise
 
-__version__ = "0.1.0"
-__all__ = ["ConvergenceError", "Decomposition", "Info", "InputError", "load", "read_matrix", "svd"]
+__version__ = "0.2.0"
+__all__ = [
+    "PCA", "ConvergenceError", "Decomposition", "Info", "InputError", "Reduction", "TableModel",
+    "TruncatedSVD", "complete", "denoise", "load", "plot", "read_matrix", "reduce", "svd",
+]  # fmt: skip
 
 # Names load on first use, so that `eckart --help` does not wait for NumPy.
+_MODULES = ("plot",)
 _HOMES = {
     "ConvergenceError": "_errors",
     "InputError": "_errors",
     "read_matrix": "_io.matrix",
+    "load": "_load",
     "Decomposition": "_result",
     "Info": "_result",
-    "load": "_result",
     "svd": "_svd",
+    "complete": "_tables.completion",
+    "PCA": "_tables.estimators",
+    "TruncatedSVD": "_tables.estimators",
+    "TableModel": "_tables.model",
+    "Reduction": "_tables.reduction",
+    "reduce": "_tables.reduction",
+    "denoise": "_tables.shrinkage",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"eckart.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'eckart' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"eckart.{_HOMES[name]}"), name)

@@ -23,7 +23,7 @@ from eckart._types import Array, DType
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LOCAL_HEADER = struct.Struct("<26xHH")  # of a ZIP entry; ends with its name's and extra's lengths
 _ZIP64_EXTRA = 20
 DAMAGE = (

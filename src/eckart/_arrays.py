@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from eckart._errors import InputError
-from eckart._types import Array, is_a
+from eckart._types import Array, is_a, result_type
 
 SCAN_ENTRIES = 1 << 20
 
@@ -27,6 +27,24 @@ def is_linear_operator(A: object) -> bool:
 def column_names(A: object) -> list[Any] | None:
     """The column names of a pandas or Polars frame."""
     return list(A.columns) if hasattr(A, "to_numpy") and hasattr(A, "columns") else None
+
+
+def distinct_names(A: object) -> list[str] | None:
+    """A frame's column names as text, if columns can be matched by them."""
+    names = list(map(str, column_names(A) or ()))
+    return names if names and len(set(names)) == len(names) else None
+
+
+def with_gaps_as_nan(A: Any) -> Any:
+    """A mask, None and pandas's NA all mean a missing cell."""
+    if isinstance(A, np.ma.MaskedArray):
+        return np.ma.filled(A.astype(result_type(A.dtype)), np.nan)
+    if hasattr(A, "isna") and not all(isinstance(t, np.dtype) and t != "O" for t in A.dtypes):
+        return A.astype(object).mask(A.isna(), np.nan)
+    if isinstance(A, list | tuple) or (isinstance(A, np.ndarray) and A.dtype.kind == "O"):
+        cells = np.array(A, object)
+        return np.where(np.equal(cells, np.array(None)), np.nan, cells)
+    return A.fill_null(np.nan) if hasattr(A, "fill_null") else A
 
 
 def as_matrix(A: Any) -> Any:

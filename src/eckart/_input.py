@@ -14,7 +14,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eckart import _memory
-from eckart._arrays import as_matrix, is_linear_operator, require_matrix_shape
+from eckart._arrays import (
+    as_matrix,
+    is_linear_operator,
+    is_sparse,
+    require_matrix_shape,
+    with_gaps_as_nan,
+)
 from eckart._errors import InputError
 from eckart._operators.adapt import SMALL, operator_for, storage_for
 from eckart._operators.moments import Preparation
@@ -25,7 +31,7 @@ from eckart._places import Device, device_of, dtype_of, gpu, is_lazy, to_host
 from eckart._progress import Progress
 from eckart._solvers.plan import first_pass_gram
 from eckart._threads import Team, default_threads
-from eckart._types import is_a, result_type
+from eckart._types import Array, is_a, result_type
 
 if TYPE_CHECKING:
     from eckart._sources.disk import Destination
@@ -91,7 +97,7 @@ class Input(ExitStack):
             _memory.require(A.nbytes, "Gathering the Dask array", "Leave method at 'auto'.")
             A = gathered(A)
         if self._device is None:
-            return storage_for(to_host(A), self.team)
+            return storage_for(to_host(A), self.team, self._options.kernels)
         from eckart._operators.device import DeviceAlgebra
         from eckart._operators.on_device import on_device
 
@@ -125,6 +131,32 @@ class Input(ExitStack):
         return ByRows(source, self.team, wanted, gram, destination=self.destination)
 
 
+def dense_matrix(A: Any, gaps: bool = False) -> Array:
+    """Whatever ``svd`` takes, as floats in this process's memory. Not to be written to."""
+    A = _opened(with_gaps_as_nan(A) if gaps else A, None)
+    dtype = result_type(dtype_of(A))
+    if not isinstance(A, np.ndarray) or A.dtype != dtype:
+        purpose = f"A dense {A.shape[0]:,} x {A.shape[1]:,} matrix"
+        size = math.prod(A.shape) * dtype.itemsize
+        _memory.require(size, purpose, "Use eckart.svd, which needs none.")
+    if is_linear_operator(A):
+        raise InputError("This needs the entries, and a LinearOperator has none. Give an array.")
+    A = A.load() if _is_stored(A) else to_host(A)
+    return np.asarray(A.toarray() if is_sparse(A) else A, dtype)
+
+
+def is_elsewhere(A: Any) -> bool:
+    """Whether ``A`` is on a disk, a cluster or a device, so that converting it would move it."""
+    if type(A) is np.ndarray:
+        return False
+    named = isinstance(A, str | os.PathLike) or hasattr(A, "to_dask_array")
+    return named or _is_on_disk(A) or _is_stored(A) or is_lazy(A) or device_of(A) is not None
+
+
+def _is_on_disk(A: object) -> bool:
+    return isinstance(A, np.memmap) or type(A).__module__.partition(".")[0] in _ON_DISK
+
+
 def _is_stored(A: object) -> bool:
     return is_a(A, "eckart._sources.stored", "Stored")
 
@@ -134,7 +166,7 @@ def _opened(A: Any, budget: int | None) -> Any:
         from eckart._io.matrix import open_matrix
 
         A = open_matrix(A, memory=budget)
-    elif isinstance(A, np.memmap) or type(A).__module__.partition(".")[0] in _ON_DISK:
+    elif _is_on_disk(A):
         from eckart._io.containers import as_stored
 
         A = as_stored(A)

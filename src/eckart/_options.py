@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
@@ -15,7 +17,17 @@ from eckart._errors import InputError
 from eckart._memory import parse_size
 from eckart._threads import MAX_THREADS
 
+if TYPE_CHECKING:
+    from eckart._operators.moments import Moments
+    from eckart._solvers.rank import Rule
+
 Method = Literal["auto", "exact", "gram", "lanczos"]
+
+
+def repays_kernels(shape: tuple[int, ...]) -> bool:
+    """Whether one solve of a dense matrix gains the second that loading Numba takes. With a
+    short side of some hundreds, the work is a Gram matrix, at which BLAS is as quick."""
+    return min(shape) > 400 and math.prod(shape) > 2e7
 
 
 def _is_integer(value: object) -> bool:
@@ -53,10 +65,16 @@ class Options:
     out: PathLike | None = None
     keeps_left: bool = True
     """False where only the spectrum is wanted: a streamed U is then checked, and not stored."""
+    rule: Callable[[Moments], Rule] | None = None
+    """An application's own rank rule, made once the matrix has been measured."""
+    kernels: bool = True
+    """False where a dense matrix is solved once, in less time than Numba takes to load."""
+    spread: bool = False
+    """Whether to measure the column means and the total variance, centred or not."""
 
     @property
     def chooses_by_norm(self) -> bool:
-        return self.rank == "auto" or self.energy is not None or self.error is not None
+        return self.rank == "auto" or (self.energy, self.error, self.rule) != (None, None, None)
 
     def __post_init__(self) -> None:
         self._check_target()

@@ -8,21 +8,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import accumulate
 from numbers import Integral
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import PathLike, add_entries, first_entry, read_archive, reading, whole_file
+from eckart._archive import PathLike, add_entries, first_entry, whole_file
 from eckart._arrays import as_numbers
 from eckart._errors import InputError
 from eckart._places import beside, device_of, dtype_of, is_lazy, to_host
-from eckart._types import Array
+from eckart._types import Array, Spread
 
 PROMISE = "The triplets are the leading ones, with each residual at most tol * s plus rounding."
 _BATCH_ENTRIES = 1 << 24
 _PLACED_ARRAYS = ("U", "s", "Vt", "mean", "scale")
-_SAVED_ARRAYS = (*_PLACED_ARRAYS, "residuals", "_mean_remainder")
+_SAVED_ARRAYS = (*_PLACED_ARRAYS, "residuals", "_mean_remainder", "_explained")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Info:
     """How a decomposition was computed."""
 
     method: str
-    """The solver whose answer passed the check: "exact", "gram" or "lanczos"; or "update"."""
+    """The solver whose answer passed the check: "exact", "gram" or "lanczos". Or else
+    "update", "denoise" or "complete"."""
     passes: int
     """How many times the matrix was read."""
     seconds: float
@@ -41,6 +42,16 @@ class Info:
     error_bound: float | None = None
     """After ``update``: a bound on the Frobenius distance from all rows to their approximation,
     and so on the error of every singular value."""
+    noise: float | None = None
+    """After ``denoise`` or ``complete``: the noise's standard deviation, in root mean square."""
+
+
+class Model(NamedTuple):
+    """What a model saves beside its decomposition."""
+
+    kind: str
+    arrays: dict[str, Any]
+    facts: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +77,9 @@ class Decomposition:
     # What rounding took from `mean`. It matters where the mean dwarfs the spread.
     _mean_remainder: Array | None = field(default=None, kw_only=True)
     _columns: list[str] | None = field(default=None, kw_only=True)
+    # The root of what each component takes off the squared error, where that is not its value.
+    _explained: Array | None = field(default=None, kw_only=True)
+    _spread: Spread | None = field(default=None, kw_only=True)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.U, self.s, self.Vt))
@@ -109,15 +123,18 @@ class Decomposition:
         """The share of the squared Frobenius norm in the first 1, 2, ... components."""
         if not (norm := self._norm()):
             return np.ones(self.rank)
-        return np.asarray(np.minimum(np.cumsum((to_host(self.s).astype(float) / norm) ** 2), 1.0))
+        return np.asarray(np.minimum(np.cumsum((self._gains() / norm) ** 2), 1.0))
+
+    def _gains(self) -> Array:
+        return np.asarray(to_host(self.s) if self._explained is None else self._explained, float)
 
     def _norm(self) -> float:
-        return math.hypot(self.frobenius_error, *self.s.tolist())
+        return math.hypot(self.frobenius_error, *self._gains().tolist())
 
     def truncate(self, k: int) -> Decomposition:
         """The leading ``k`` components, copied so that the rest can be freed."""
         _require_index("truncate", k, 0, self.rank)
-        leftover, dropped = self._leftover, self.s[k:].tolist()
+        leftover, dropped = self._leftover, self._gains()[k:].tolist()
         bound = self.info.error_bound
         return replace(
             self,
@@ -128,6 +145,7 @@ class Decomposition:
             if bound is None
             else replace(self.info, error_bound=math.hypot(bound, *dropped)),
             residuals=None if self.residuals is None else self.residuals[:k].copy(),
+            _explained=None if self._explained is None else self._explained[:k],
             _leftover=(lambda: math.hypot(leftover(), *dropped))
             if callable(leftover)
             else math.hypot(leftover, *dropped),
@@ -179,18 +197,22 @@ class Decomposition:
         The mean moves to that of all rows; the scale stays. So does the rank, unless one is given.
         The result has no residuals: see its ``info.guarantee``.
         """
-        from eckart._new_rows import update
+        from eckart._update import update
 
         return update(self, rows, rank)
 
     def _beside(self, matrix: Any) -> Decomposition:
         """With the arrays where ``matrix`` lives. For a Dask array, only U is lazy."""
-        if device_of(matrix) is None and device_of(self.U) is None and not is_lazy(matrix):
+        if device_of(matrix) is None and device_of(self.Vt) is None and not is_lazy(matrix):
             return self
         arrays = {name: beside(getattr(self, name), matrix) for name in _PLACED_ARRAYS}
         if is_lazy(matrix) and not is_lazy(self.U):
             arrays["U"] = sys.modules["dask.array"].from_array(arrays["U"], name=False)
         return replace(self, **arrays)
+
+    def _without_left(self) -> Decomposition:
+        """What a model keeps: on the host, and with a U that has its rows but no columns."""
+        return replace(self, U=np.empty((self.shape[0], 0), dtype_of(self.U)))._beside(None)
 
     def _require_room(self, scores: Any) -> None:
         if not isinstance(scores, np.ndarray):
@@ -202,23 +224,28 @@ class Decomposition:
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` that ``eckart.load`` and plain ``numpy.load`` both open."""
+        self._save(path, None)
+
+    def _save(self, path: PathLike, model: Model | None) -> None:
         U = self.U
         with whole_file(path, math.prod(U.shape) * dtype_of(U).itemsize) as file:
             with first_entry(file, "U", tuple(U.shape), dtype_of(U)) as write:
                 for rows in _batches(U):
                     write(np.asarray(to_host(U[rows])))
-            self._write_all_but_left(file)
+            self._write_all_but_left(file, model)
 
-    def _write_all_but_left(self, file: BinaryIO) -> None:
+    def _write_all_but_left(self, file: BinaryIO, model: Model | None = None) -> None:
+        kind, own_arrays, own_facts = model or Model("decomposition", {}, None)
         leftover = self.__getstate__()["_leftover"]
         facts = {
             "info": asdict(self.info),
             "frobenius_error": None if math.isnan(leftover) else leftover,
             "coupling": self._coupling,
             "columns": self._columns,
+            "model": own_facts,
         }
         arrays = {name.lstrip("_"): to_host(getattr(self, name)) for name in _SAVED_ARRAYS[1:]}
-        add_entries(file, "decomposition", arrays, facts)
+        add_entries(file, kind, arrays | own_arrays, facts)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -243,6 +270,8 @@ class Decomposition:
         info = self.info
         if self.residuals is None:
             lines.append(f"  guarantee         {info.guarantee}")
+        if info.noise is not None:
+            lines.append(f"  noise level       {info.noise:.4g}")
         if info.error_bound is not None:
             lines.append(f"  error bound       {info.error_bound:.6g}")
         lines.append(
@@ -273,19 +302,15 @@ def _require_index(method: str, value: object, lowest: int, highest: int) -> Non
         )
 
 
-def load(path: PathLike) -> Decomposition:
-    """Open what ``save`` wrote. Nothing in the file is ever executed."""
-    kind, arrays, facts = read_archive(path)
-    with reading(path, "a saved decomposition", TypeError):
-        U, s, Vt = arrays["U"], arrays["s"], arrays["Vt"]
-        if kind != "decomposition" or (U.ndim, s.ndim, Vt.ndim) != (2, 1, 2):
-            raise ValueError(f"it holds a {kind} with factors {U.shape}, {s.shape}, {Vt.shape}")
-        leftover = facts["frobenius_error"]
-        entries: dict[str, Any] = {name: arrays.get(name.lstrip("_")) for name in _SAVED_ARRAYS}
-        return Decomposition(
-            **entries,
-            info=Info(**facts["info"]),
-            _leftover=math.nan if leftover is None else leftover,
-            _coupling=facts["coupling"],
-            _columns=facts["columns"],
-        )
+def from_saved(arrays: dict[str, Array], facts: dict[str, Any]) -> Decomposition:
+    if (dimensions := tuple(arrays[name].ndim for name in ("U", "s", "Vt"))) != (2, 1, 2):
+        raise ValueError(f"its factors have {dimensions} dimensions")
+    leftover = facts["frobenius_error"]
+    entries: dict[str, Any] = {name: arrays.get(name.lstrip("_")) for name in _SAVED_ARRAYS}
+    return Decomposition(
+        **entries,
+        info=Info(**facts["info"]),
+        _leftover=math.nan if leftover is None else leftover,
+        _coupling=facts["coupling"],
+        _columns=facts["columns"],
+    )

@@ -11,11 +11,11 @@ from typing import Any, Literal
 import numpy as np
 
 from eckart._archive import PathLike, require_writable
-from eckart._arrays import column_names
+from eckart._arrays import distinct_names
 from eckart._errors import ConvergenceError
 from eckart._input import Input
 from eckart._operators.columns import too_large
-from eckart._operators.moments import Preparation
+from eckart._operators.moments import Moments, Preparation
 from eckart._options import Method, Options
 from eckart._result import Decomposition, Info
 from eckart._solvers.check import Checked
@@ -105,20 +105,22 @@ def svd(
 
 def decompose(A: Any, options: Options, divisors: Array | None = None) -> Decomposition:
     """With ``options.scale``, ``divisors`` take the place of the standard deviations."""
-    started, names = time.perf_counter(), column_names(A)
+    started, names = time.perf_counter(), distinct_names(A)
     if options.out is not None:
         require_writable(options.out, _file_of(A))
     matrix = Input(A, options)
     shape, dtype = matrix.shape, matrix.dtype
     options.check_against(shape, scaled_by_spread=divisors is None)
-    rule = _rule(options, shape, dtype)
     if not matrix.streamed:
-        require_room(shape, rule.rank if isinstance(rule, Fixed) else 1, dtype, sum(shape))
+        least = 1 if options.chooses_by_norm else options.rank or min(shape)
+        require_room(shape, least, dtype, sum(shape))
 
     aim = 0.0 if matrix.small else options.tol
     with matrix:
-        wanted = Preparation(options.center, options.scale, aim < SINGLE_PRECISION_TOL, divisors)
+        strict = aim < SINGLE_PRECISION_TOL
+        wanted = Preparation(options.center, options.scale, strict, divisors, options.spread)
         op = matrix.operator(wanted)
+        rule = rank_rule(options, shape, dtype, op.moments)
         problem = Problem(op, rule, aim, matrix.budget, options.rng)
         checked, solver = solve(problem, options.method, options.full_matrices)
         checked.U = op.deliver(checked.U)
@@ -144,7 +146,9 @@ def _file_of(A: Any) -> PathLike | None:
     return next((name for name in names if isinstance(name, str | os.PathLike)), None)
 
 
-def _rule(options: Options, shape: tuple[int, int], dtype: DType) -> Rule:
+def rank_rule(options: Options, shape: tuple[int, int], dtype: DType, moments: Moments) -> Rule:
+    if options.rule is not None:
+        return options.rule(moments)
     if options.rank == "auto":
         return AboveNoise(max(shape), min(shape))
     if options.energy is not None:
@@ -156,7 +160,7 @@ def _rule(options: Options, shape: tuple[int, int], dtype: DType) -> Rule:
 
 
 def _decomposition(
-    problem: Problem, checked: Checked, info: Info, names: list[Any] | None
+    problem: Problem, checked: Checked, info: Info, names: list[str] | None
 ) -> Decomposition:
     """Back from the operator's unit to the user's."""
     op, moments = problem.op, problem.op.moments
@@ -182,7 +186,6 @@ def _decomposition(
         _leftover=leftover,
         _coupling=float(np.linalg.norm(checked.residuals)) * moments.unit,
         _mean_remainder=moments.mean_remainder,
-        _columns=None
-        if names is None or len(set(map(str, names))) < len(names)
-        else list(map(str, names)),
+        _spread=moments.spread,
+        _columns=names,
     )

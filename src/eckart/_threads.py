@@ -11,7 +11,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -173,7 +173,7 @@ class Team:
             stopped = True
 
     def stream(
-        self, work: Callable[[Item], Value], items: Sequence[Item], lanes: int
+        self, work: Callable[[Item], Value], items: Iterable[Item], lanes: int
     ) -> Iterator[Value]:
         """``work`` on each item, in order, with up to ``lanes`` of them under way at once."""
         running: deque[Future[Value]] = deque()

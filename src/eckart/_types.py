@@ -1,7 +1,7 @@
 """Type names shared by every layer, and the two precisions the engine computes in."""
 
 import sys
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,13 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 
 KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]  # the entries that compiled loops read
+
+
+class Spread(NamedTuple):
+    """A matrix's column means, and its Frobenius distance from them."""
+
+    mean: Array
+    distance: float
 
 
 def is_a(A: object, module: str, name: str) -> bool:

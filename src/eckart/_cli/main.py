@@ -6,11 +6,20 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import eckart
-from eckart._cli import demo, svd
+from eckart._cli import apply, demo, mend, reduce, svd
 from eckart._errors import ConvergenceError, InputError
+
+COMMANDS: dict[str, Any] = {
+    "svd": svd,
+    "reduce": reduce,
+    "apply": apply,
+    "denoise": mend.Denoise,
+    "complete": mend.Complete,
+    "demo": demo,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="eckart", description="A fast SVD that checks its own answer.")
     parser.add_argument("--version", action="version", version=f"eckart {eckart.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in {"svd": svd, "demo": demo}.items():
+    for name, command in COMMANDS.items():
         subparser = commands.add_parser(
             name,
             help=command.SUMMARY,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ def is_value(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The mark that the cells show, or None if they are all whole numbers."""
+    cells = (cell.strip("%$€£¥ \u00a0") for cell in cells)
     marked = [cell for cell in cells if ("." in cell or "," in cell) and is_number(cell)]
     points = sum(not _with_comma(cell) for cell in marked)
     commas = sum(not _with_point(cell) for cell in marked)
@@ -63,27 +65,109 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     return usual if marked else None
 
 
-def parse(cells: Any, decimal: str | None) -> tuple[Array, Array | None]:
-    """Arrow strings as floats, NaN where missing; and which of them hold text, if any do."""
+def parse(cells: Any, decimal: str | None, marks: Sequence[str] = ()) -> tuple[Array, Array]:
+    """Arrow strings as floats, NaN where missing or one of ``marks``; and which hold text."""
     if decimal != ",":
         try:
-            return pc.cast(cells, pa.float64()).to_numpy(), None
+            return _to_numpy(pc.cast(cells, pa.float64())), np.zeros(len(cells), bool)
         except pa.ArrowInvalid:
             pass
     cells = pc.utf8_trim_whitespace(cells)
     numeric = pc.match_substring_regex(cells, number_pattern(decimal))
-    text = pc.invert(pc.or_(numeric, pc.match_substring_regex(cells, MISSING))).to_numpy()
-    cells = pc.if_else(numeric, cells, "nan")
-    cells = pc.replace_substring_regex(cells, rf"{_SPACES}|\{'.' if decimal == ',' else ','}", "")
+    gap = MISSING + "".join(f"|^{re.escape(mark.strip())}$" for mark in marks)
+    text = pc.invert(pc.or_(numeric, pc.match_substring_regex(cells, gap)))
+    cells = pc.replace_substring_regex(
+        cells.filter(numeric), rf"{_SPACES}|\{'.' if decimal == ',' else ','}", ""
+    )
     for old, new in ((",", "."), (_MINUS, "-"), ("d", "e"), ("D", "e")):
         cells = pc.replace_substring(cells, old, new)
-    return pc.cast(cells, pa.float64()).to_numpy(), np.asarray(text)
+    numbers = np.full(len(numeric), np.nan)
+    numbers[flags(numeric)] = _to_numpy(pc.cast(cells, pa.float64()))
+    return numbers, flags(text)
+
+
+def copy_numbers(cells: Any, out: Array) -> None:
+    """A chunked array into ``out``, with NaN for null."""
+    top = 0
+    for chunk in cells.chunks:
+        chunk = chunk if chunk.type == pa.float64() else chunk.cast(pa.float64(), safe=False)
+        if part := len(chunk):
+            # Arrow's own to_numpy imports pandas, which takes longer than a small table does.
+            out[top : top + part] = np.frombuffer(chunk.buffers()[1], float, part, 8 * chunk.offset)
+            top += part
+    if cells.null_count:
+        out[flags(cells.is_null())] = np.nan
+
+
+def _to_numpy(cells: Any) -> Array:
+    copy_numbers(cells, out := np.empty(len(cells)))
+    return out
+
+
+def flags(truths: Any) -> Array:
+    """Arrow's booleans as NumPy's."""
+    return np.from_dlpack(truths.cast(pa.uint8()).combine_chunks()).astype(bool)
+
+
+def blank_out(values: Array, marks: Sequence[str]) -> None:
+    """A number such as -999 that stands for a gap."""
+    for mark in marks:
+        with suppress(ValueError):
+            values[values == float(mark.replace(",", "."))] = np.nan
+
+
+def unit_of(cell: str) -> str | None:
+    """The percent or currency sign that is all that keeps a cell from being a number."""
+    return next((sign for sign in "%$€£¥" if is_number(cell.replace(sign, "", 1).strip())), None)
+
+
+def without_unit(cells: Any, unit: str) -> Any:
+    return pc.replace_substring(cells, unit, "", max_replacements=1)
+
+
+def from_typed(column: Any) -> Any:
+    """A column of a frame, as a chunked Arrow array of numbers or else of text."""
+    try:
+        column = pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column])
+        kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
+        return column if any(kind(column.type) for kind in kinds) else as_text(column)
+    except (pa.ArrowException, OverflowError):  # mixed objects, or a type that Arrow cannot print
+        cells = column.to_pylist() if isinstance(column, pa.ChunkedArray) else column
+        return pa.chunked_array([["" if cell is None else str(cell) for cell in cells]])
+
+
+def as_text(cells: Any) -> Any:
+    if pa.types.is_floating(cells.type):
+        cells = pc.if_else(pc.is_nan(cells), None, cells)
+        with suppress(pa.ArrowInvalid):  # else a long identifier would get an exponent
+            cells = cells.cast(pa.int64())
+    cells = cells.cast(pa.string())
+    return cells.fill_null("") if cells.null_count else cells
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def count_number_like(cells: Any) -> int:
-    matches = pc.match_substring_regex(pc.utf8_trim_whitespace(cells), NUMBER_LIKE)
-    return int(pc.sum(matches).as_py() or 0)
+    return int(matches(pc.utf8_trim_whitespace(cells), NUMBER_LIKE).sum())
 
 
 def is_blank(cells: Any) -> Array:
-    return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy())
+    return matches(as_text(cells), r"^\s*$")
+
+
+def matches(cells: Any, pattern: str) -> Array:
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+def has_leading_zeros(cells: Any) -> bool:
+    return bool(
+        pa.types.is_string(cells.type) and matches(cells[:1000], r"^\s*0[0-9]{2,}\s*$").any()
+    )
+
+
+def are_numbers(cells: Any, marks: Sequence[str]) -> bool:
+    """Whether numbers are the greater part of the cells that are not missing."""
+    numbers, text = parse(cells, None, marks)
+    return 2 * count_number_like(cells) > int((~np.isnan(numbers) | text).sum())

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from eckart._errors import InputError
 from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
+from eckart._io.dialect import Dialect
 
 SAMPLE_LINES, SAMPLE_BYTES = 300, 200_000
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
@@ -45,8 +46,10 @@ def blanks_to_tabs(data: bytes) -> bytes:
     return b'"'.join(parts).replace(b"\n\t", b"\n").replace(b"\t\n", b"\n").strip(b"\t")
 
 
-def _sample(data: bytes) -> bytes:
+def _sample(data: bytes, skip: int) -> bytes:
     file, lines = io.BytesIO(data), list[bytes]()
+    for _ in range(skip):
+        file.readline()
     while len(lines) < (SAMPLE_LINES if file.tell() < SAMPLE_BYTES else 8):
         lines.append(file.readline())
     return b"".join(lines)
@@ -181,11 +184,10 @@ def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[
     return [], first.line
 
 
-def find_layout(
-    data: bytes, delimiter: str | None, decimal: str | None, header: bool | None
-) -> Layout:
-    """``data`` is UTF-8 with plain line ends. Options that are None are worked out."""
-    sample = _sample(data)
+def find_layout(data: bytes, dialect: Dialect) -> Layout:
+    """``data`` is UTF-8 with plain line ends."""
+    delimiter, decimal, header = dialect.delimiter, dialect.decimal, dialect.header
+    sample = b"\n" * dialect.skip + _sample(data, dialect.skip)
     if stated := _SEPARATOR_LINE.match(sample):
         sample, delimiter = sample[stated.end() - 1 :], delimiter or stated[1].decode()
     delimiter = delimiter or _delimiter(sample)

@@ -6,12 +6,13 @@ import bz2
 import gzip
 import io
 import lzma
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,8 +20,13 @@ from eckart import _memory
 from eckart._archive import PathLike, reading
 from eckart._errors import InputError
 from eckart._io import containers
+from eckart._io.dialect import Dialect
 from eckart._sources.raw import RawFile
 from eckart._sources.stored import Mapped, Sliced, Stored
+
+if TYPE_CHECKING:
+    from eckart._io.columns import Chooser
+    from eckart._io.table import Table
 
 _PACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -28,9 +34,8 @@ _PACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _NPY, _ZIP, _PARQUET, _EXCEL = b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
-_SUPPORTED = "Save the matrix as .npy, .npz, Matrix Market, HDF5, Zarr, Parquet or delimited text."
 # Text is parsed in pieces. A piece takes up to twelve times its size while that goes on.
-PIECE_BYTES, PIECE_SHARE = 32_000_000, 40
+PIECE_BYTES, PIECE_SHARE = 8_000_000, 40
 
 
 def read_matrix(
@@ -51,9 +56,9 @@ def read_matrix(
     ----------
     path
         An ``.npy``, ``.npz`` (dense or SciPy sparse), Matrix Market or delimited text file,
-        plain or compressed with gzip, bzip2 or xz; or HDF5, ``.h5ad``, Zarr or Parquet.
+        plain or compressed with gzip, bzip2 or xz; or Excel, HDF5, ``.h5ad``, Zarr or Parquet.
     key
-        Which array to take from an ``.npz``, HDF5 file or Zarr group that holds several matrices.
+        Which array to take from an ``.npz``, HDF5 file or Zarr group; or a workbook's sheet.
     delimiter, decimal, header
         For delimited text: the separator (``" "`` for any run of blanks), the decimal mark, and
         whether the first row holds names. Each is worked out if it is not given.
@@ -64,48 +69,51 @@ def read_matrix(
         Called with a sentence for each decision, such as leaving out a column of labels.
     """
     budget = None if memory is None else _memory.parse_size(memory)
-    matrix = open_matrix(path, key, (delimiter, decimal, header), budget, note)
+    matrix = open_matrix(path, Dialect(key, delimiter, decimal, header), budget, note)
     held = isinstance(matrix, Stored) and _memory.holds(matrix.nbytes, budget)
     return matrix.load() if held and len(matrix.shape) == 2 else matrix
 
 
 def open_matrix(
     path: PathLike,
-    key: str | None = None,
-    dialect: Any = (None, None, None),
+    dialect: Dialect = Dialect(),  # noqa: B008
     memory: int | None = None,
     note: Callable[[str], object] | None = None,
+    choose: Chooser | None = None,
 ) -> Any:
-    """As ``read_matrix``, but a format that can be sliced is left on the disk at any size."""
-    reader = _Reader(Path(path), key, dialect, _memory.budget_or_share(memory), note or str)
+    """As ``read_matrix``, but a format that can be sliced is left on the disk at any size.
+
+    With ``choose``, labels and gaps are kept: text comes as a `Table`, and Parquet as Arrow's.
+    """
+    reader = _Reader(Path(path), dialect, _memory.budget_or_share(memory), note or str, choose)
     with reading(path, "a matrix file", lzma.LZMAError, OverflowError, SyntaxError, TypeError):
         try:
             if (stored := reader.in_place()) is None:
                 return reader.parsed()
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-    stored.reopen = partial(open_matrix, Path(path).absolute(), key)
+    stored.reopen = partial(open_matrix, Path(path).absolute(), dialect)
     return stored
 
 
 @dataclass
 class _Reader:
     path: Path
-    key: str | None
-    dialect: Any
+    dialect: Dialect
     budget: int
     note: Callable[[str], object]
+    choose: Chooser | None
 
     def in_place(self) -> Stored | None:
         path = self.path
         if path.is_dir() and any((path / mark).exists() for mark in containers.ZARR_MARKS):
-            return containers.open_zarr(path, self.key)
+            return containers.open_zarr(path, self.dialect.key)
         if not path.is_file():  # a pipe can be read only once
             return None
         with path.open("rb") as file:
             start = file.read(8)
         if start == containers.HDF5_MAGIC:
-            return containers.open_hdf5(path, self.key)
+            return containers.open_hdf5(path, self.dialect.key)
         if not start.startswith(_NPY):
             return None
         array = np.load(path, mmap_mode="r")
@@ -132,30 +140,46 @@ class _Reader:
     def _from_file(self, file: Any, start: bytes) -> Any:
         if start.startswith(_NPY):
             return np.load(io.BytesIO(file.read()))  # to the end, where the checksum is
-        if start.startswith(_ZIP):
-            return _read_npz(file, self.key)
+        if start.startswith(_ZIP) and _is_npz(file):
+            return _read_npz(file, self.dialect.key)
         if start.startswith((_PARQUET, containers.HDF5_MAGIC)):
             if not isinstance(file, io.BufferedReader):
                 raise InputError("Parquet and HDF5 are read in place. Give the unpacked file.")
             return self._parquet()
-        if start.startswith(_EXCEL):
-            raise InputError(f"This is an Excel file, which cannot be read. {_SUPPORTED}")
+        if start.startswith((_ZIP, _EXCEL)):
+            from eckart._io.excel import sheet_as_text
+
+            text = sheet_as_text(file, self.dialect.key, self.note)
+            return self._text(text, replace(self.dialect, delimiter="\t", encoding="utf-8"))
         if (banner := start.lower().find(b"%%matrixmarket")) >= 0:
             from eckart._io.market import read_market
 
             return read_market(file.read()[banner:])
-        return self._text(file)
+        return self._text(file, self.dialect)
 
     def _parquet(self) -> Any:
-        from eckart._io.parquet import read_parquet
+        from eckart._io.parquet import read_parquet, whole_parquet
 
+        if self.choose:
+            return whole_parquet(self.path)
         return read_parquet(self.path, self.budget, self.note)
 
-    def _text(self, file: Any) -> Any:
-        from eckart._io.table import read_pieces, refuse_gap
+    def _text(self, file: Any, dialect: Dialect) -> Any:
+        from eckart._io.delimited import read_pieces
+
+        size = min(PIECE_BYTES, self.budget // PIECE_SHARE)
+        pieces = read_pieces(file, size, dialect, self.choose)
+        if self.choose:
+            from eckart._io.table import joined
+
+            return joined(pieces, self.path.stat().st_size / size)
+        return self._numbers(pieces)
+
+    def _numbers(self, pieces: Iterator[Table]) -> Any:
+        from eckart._io.table import refuse_gap
 
         held, size, spool = [], 0, None
-        for table in read_pieces(file, min(PIECE_BYTES, self.budget // PIECE_SHARE), *self.dialect):
+        for table in pieces:
             refuse_gap(table.values, table.place)
             held.append(table.values)
             size += table.values.nbytes
@@ -176,11 +200,15 @@ def _start(file: Any) -> bytes:
     return start
 
 
+def _is_npz(file: Any) -> bool:
+    names = zipfile.ZipFile(file).namelist()
+    file.seek(0)
+    return all(name.endswith(".npy") for name in names)
+
+
 def _read_npz(file: Any, key: str | None) -> Any:
     archive = np.lib.npyio.NpzFile(file)
     names = archive.files
-    if any(not name.endswith(".npy") for name in archive.zip.namelist()):  # type: ignore[union-attr]
-        raise InputError(f"This is a workbook or another ZIP archive, not an .npz. {_SUPPORTED}")
     if key is None and {"format", "shape", "data"} <= set(names):
         from scipy.sparse import load_npz
 

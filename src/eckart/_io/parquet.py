@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.dataset
 import pyarrow.parquet
 
 from eckart import _memory
 from eckart._errors import InputError
+from eckart._io.dialect import TOO_LARGE
 from eckart._io.table import listed, refuse_gap
 from eckart._sources.raw import RawFile
 from eckart._sources.stored import Sliced, cut
@@ -21,9 +21,25 @@ COLUMN_BYTES = 4_000_000  # a column that is being decoded holds a page, a dicti
 BATCH_ROWS = 65_536
 
 
+def _parts(path: Path) -> list[str]:
+    if path.is_file():
+        return [str(path)]
+    from pyarrow import dataset
+
+    return sorted(dataset.dataset(path).files, key=lambda name: (len(name), name))
+
+
+def whole_parquet(path: Path) -> Any:
+    """Every column, as an Arrow table."""
+    files = [pyarrow.parquet.ParquetFile(part) for part in _parts(path)]
+    cells = sum(file.metadata.num_rows * file.metadata.num_columns for file in files)
+    _memory.require(2 * 8 * cells, "Holding the table", TOO_LARGE)
+    return pa.concat_tables([file.read() for file in files], promote_options="permissive")
+
+
 def read_parquet(path: Path, budget: int, note: Callable[[str], object]) -> Any:
     """``path`` is a file, or a folder of parts."""
-    paths = sorted(pyarrow.dataset.dataset(path).files, key=lambda name: (len(name), name))
+    paths = _parts(path)
     schema = pyarrow.parquet.read_schema(paths[0])
     names, dtype = _numeric(schema, note)
     shape = sum(pyarrow.parquet.read_metadata(part).num_rows for part in paths), len(names)

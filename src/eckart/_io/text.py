@@ -4,35 +4,54 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from itertools import filterfalse
+from typing import IO, Any, AnyStr
 
-from charset_normalizer import from_bytes
+import chardet
 
 from eckart._errors import InputError
 
+SAMPLE_BYTES = 200_000  # all that chardet looks at
 FIRST_LINES = 12  # however long they are, so that the layout can be told
 QUOTED_LINES = 1000  # a quote that is open for longer is a stray one, such as an inch mark
 
 
-def pieces_of_text(file: Any, size: int) -> Iterator[bytes]:
-    """``file`` is binary and seekable. Its first piece decides the encoding."""
-    sample = file.read(size)
-    if len(sample) == size and (end := sample.rfind(b"\n", 0, -1) + 1):
-        sample = sample[: end + (end % 2 and not sample[end])]  # UTF-16 has two bytes a line end
-    # On a few lines of numbers the ranking can put Windows-1252 above text that is valid UTF-8.
-    found = max(from_bytes(sample), key=lambda m: "utf_8" in m.could_be_from_charset, default=None)
-    if found is None:
-        raise InputError("This is not text, nor a matrix in any format that eckart reads.")
+def pieces_of_text(
+    file: Any, size: int, encoding: str | None, notes: list[str]
+) -> Iterator[bytes]:
+    """``file`` is binary and seekable. Its first text that is not ASCII decides the encoding."""
+    sample = file.read(SAMPLE_BYTES)
     file.seek(0)
-    encoding = "utf_8_sig" if "utf_8" in found.could_be_from_charset else found.encoding
-    with io.TextIOWrapper(file, encoding.replace("ascii", "utf_8"), errors="replace") as text:
-        parts = [text.readline() for _ in range(FIRST_LINES)]
-        while any(parts := [*parts, text.read(size), text.readline()]):
-            quotes = sum(part.count('"') for part in parts)
-            for _ in range(QUOTED_LINES):
-                if quotes % 2 == 0:
-                    break
-                parts.append(text.readline())
-                quotes += parts[-1].count('"')
-            yield "".join(parts).encode()
-            parts = []
+    encoding = encoding or _encoding(sample, notes)
+    if encoding != "ascii" or b"\n" not in sample:
+        with io.TextIOWrapper(file, encoding, errors="replace") as text:
+            yield from (piece.encode() for piece in _pieces(text, size, '"'))
+        return
+    for data in _pieces(file, size, b'"'):  # decoding would take a third of the time
+        if not data.isascii():
+            if encoding == "ascii":
+                encoding = _encoding(b"\n".join(filterfalse(bytes.isascii, data.split())), notes)
+            data = data.decode(encoding, "replace").encode()
+        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _encoding(sample: bytes, notes: list[str]) -> str:
+    name = chardet.detect(sample, empty_input_encoding="ascii")["encoding"]
+    if name is None:
+        raise InputError("This is not text, nor a matrix in any format that eckart reads.")
+    if not name.lower().startswith(("ascii", "utf")):
+        notes.append(f"Read the text as {name}.")
+    return name
+
+
+def _pieces(file: IO[AnyStr], size: int, quote: AnyStr) -> Iterator[AnyStr]:
+    parts = [file.readline() for _ in range(FIRST_LINES)]
+    while any(parts := [*parts, file.read(size), file.readline()]):
+        quotes = sum(part.count(quote) for part in parts if quote in part)
+        for _ in range(QUOTED_LINES):
+            if quotes % 2 == 0:
+                break
+            parts.append(file.readline())
+            quotes += parts[-1].count(quote)
+        yield quote[:0].join(parts)
+        parts = []

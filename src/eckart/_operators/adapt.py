@@ -18,10 +18,10 @@ from eckart._threads import Team
 SMALL = 500_000  # entries; up to here, full precision and NumPy alone
 
 
-def storage_for(A: Any, team: Team) -> Storage:
+def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
     small = A.shape[0] * A.shape[1] <= SMALL
     if isinstance(A, np.ndarray):
-        return Dense(A, Algebra(team, not small))
+        return Dense(A, Algebra(team, kernels and not small))
     if is_sparse(A):
         from eckart._operators.sparse import Sparse, canonical
 

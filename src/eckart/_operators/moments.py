@@ -15,7 +15,7 @@ import numpy as np
 
 from eckart._operators.columns import MILD_MEAN, Columns, measure_columns, too_large
 from eckart._operators.storage import Storage, squared
-from eckart._types import Array, DType, eps
+from eckart._types import Array, DType, Spread, eps
 
 # Lanczos squares the entries of AᵀA, so the fourth power of the norm must fit single precision.
 SAFE_NORM = (2.0**-10, 2.0**30)
@@ -30,6 +30,7 @@ class Preparation(NamedTuple):
     """Whether centring must be right to the last digit, at the cost of a pass."""
     divisors: Array | None = None
     """With ``scale``, what to divide by in place of the standard deviations."""
+    spread: bool = False
 
     def mild_mean(self, dense: bool) -> float:
         return 0 if self.strict and dense else MILD_MEAN
@@ -50,6 +51,7 @@ class Moments:
     mean: Array | None = None
     mean_remainder: Array | None = None
     scale: Array | None = None
+    spread: Spread | None = None
     passes: int = 1
 
     def for_products(self, columns: slice) -> Moments:
@@ -68,7 +70,7 @@ class Moments:
 def measure(storage: Storage, wanted: Preparation) -> Moments:
     with np.errstate(all="ignore"):
         careful = wanted.scale or (wanted.center and wanted.strict)
-        if not careful and (quick := _quick(storage, wanted.center)):
+        if not careful and (quick := _quick(storage, wanted)):
             return quick
         columns = measure_columns(storage, wanted.mild_mean(storage.fast_gram))
         return from_columns(columns, storage.dtype, wanted)
@@ -95,9 +97,9 @@ def _unit(norm: float) -> float:
     return math.ldexp(1.0, min(max(math.frexp(norm)[1], -1000), 1000))
 
 
-def _quick(storage: Storage, center: bool) -> Moments | None:
+def _quick(storage: Storage, wanted: Preparation) -> Moments | None:
     """One pass, which is enough unless the entries are extreme or the means large."""
-    raw, sums = storage.survey(center)
+    raw, sums = storage.survey(wanted.center or wanted.spread)
     if not np.finfo(storage.dtype).tiny ** 0.5 < raw < math.inf:
         return None
     rows = storage.shape[0]
@@ -105,8 +107,10 @@ def _quick(storage: Storage, center: bool) -> Moments | None:
     in_means = 0.0 if means is None else rows * float(squared(means).sum())
     if in_means > MILD_MEAN * (raw - in_means):
         return None
-    moments = from_estimate(storage, math.sqrt(raw), means)
-    moments.total = (raw - in_means) / moments.unit**2
+    moments = from_estimate(storage, math.sqrt(raw), means if wanted.center else None)
+    moments.total = (raw - in_means * wanted.center) / moments.unit**2
+    if wanted.spread and means is not None:
+        moments.spread = Spread(means, math.sqrt(raw - in_means))
     moments.resolution = _resolution(raw / moments.unit**2, storage.dtype)
     return moments
 
@@ -139,6 +143,9 @@ def from_columns(columns: Columns, dtype: DType, wanted: Preparation) -> Moments
         scale=deviations,
         passes=columns.passes,
     )
+    if wanted.spread:
+        distance = math.hypot(*(np.sqrt(spread) * size).tolist())
+        moments.spread = Spread(columns.shift + columns.rest, distance)
     if center:
         moments.set_mean(columns.shift, columns.rest, dtype)
     return moments

@@ -63,13 +63,19 @@ class AboveNoise:
 
     long: int
     short: int
+    factor: float | None = None
+    """Another threshold for a squared value, in units of ``long`` times the variance."""
+    variance: float | None = None
+    """The noise's variance, where it is known."""
 
     def count(self, squares: Array, leftover: float, noise: float) -> int | None:
         ratio = self.short / self.long
-        factor = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + math.sqrt(ratio**2 + 14 * ratio + 1))
-        k = np.arange(1, min(len(squares), self.short // 2) + 1)
-        variance = _tails(squares, leftover)[k] / ((self.long - k) * (self.short - k))
-        above = squares[k - 1] > np.maximum(factor * self.long * variance, noise)
+        optimal = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + math.sqrt(ratio**2 + 14 * ratio + 1))
+        k, variance = np.arange(1, len(squares) + 1), self.variance
+        if variance is None:
+            k = k[: self.short // 2]
+            variance = _tails(squares, leftover)[k] / ((self.long - k) * (self.short - k))
+        above = squares[k - 1] > np.maximum((self.factor or optimal) * self.long * variance, noise)
         rank = int(k[above].max(initial=0))
         return rank if rank < len(squares) else None
 

@@ -1,0 +1,107 @@
+"""``eckart denoise`` and ``eckart complete``: a table in, and the same table out, mended."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eckart._cli import common
+
+if TYPE_CHECKING:
+    from eckart import Decomposition
+    from eckart._io.table import Table
+    from eckart._types import Array
+
+
+class Denoise:
+    SUMMARY = "remove the noise from a table or matrix, and keep its labels"
+    EXAMPLE = "eckart denoise spectra.csv -o clean.csv"
+
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--sigma", type=float, help="the noise's level (default: estimated)")
+        _add_arguments(parser)
+
+    @staticmethod
+    def run(options: argparse.Namespace) -> None:
+        from eckart._tables.reading import fill_gaps, find_gaps
+        from eckart._tables.shrinkage import denoise
+
+        table = _read(options)
+        if (gaps := find_gaps(table)) is not None:
+            fill_gaps(table, gaps)
+        result = denoise(table.values, options.sigma, center=options.center)
+        if not result.rank:
+            table.notes.append("Nothing stands above the noise, so nothing of the pattern is left.")
+        _write(options, table, result, result.reconstruct())
+
+
+class Complete:
+    SUMMARY = "fill the missing cells of a table or matrix, and keep the rest as it is"
+    EXAMPLE = "eckart complete survey.csv --missing -999 -o filled.csv"
+
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--rank", type=common.rank, default="auto", metavar="K", help="default: chosen"
+        )
+        _add_arguments(parser)
+
+    @staticmethod
+    def run(options: argparse.Namespace) -> None:
+        import numpy as np
+
+        from eckart._tables.completion import complete
+        from eckart._tables.reading import describe_gaps, find_gaps
+
+        table = _read(options)
+        gaps, result = find_gaps(table), complete(table.values, options.rank, center=options.center)
+        table.notes.append(
+            "No cell is missing." if gaps is None else f"Filled {describe_gaps(table, gaps)}."
+        )
+        filled = (
+            table.values if gaps is None else np.where(gaps, result.reconstruct(), table.values)
+        )
+        _write(options, table, result, filled)
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("matrix", type=Path, help="CSV, TSV, Excel, Parquet, or a matrix file")
+    formats = ".csv, .tsv, .parquet or .npy; or .npz for the factors"
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help=formats)
+    add("--center", action="store_true", help="keep the column means apart from the components")
+    add("--json", action="store_true", help="print one JSON object")
+    common.add_roles(parser)
+    common.add_reading(parser, gaps=True)
+
+
+def _wants_factors(options: argparse.Namespace) -> bool:
+    return bool(options.output.suffix.lower() == ".npz")
+
+
+def _read(options: argparse.Namespace) -> Table:
+    from eckart._io.write import require_format
+    from eckart._tables.reading import read_measurements
+    from eckart._tables.roles import Roles
+
+    common.require_outputs([options.output], [options.matrix])
+    if not _wants_factors(options):
+        require_format(options.output)
+    roles = Roles(options.label, options.use)
+    return read_measurements(options.matrix, common.dialect(options), roles)
+
+
+def _write(options: argparse.Namespace, table: Table, result: Decomposition, values: Array) -> None:
+    from eckart._io.write import write_table
+    from eckart._tables.labels import in_file_order
+
+    if _wants_factors(options):
+        result.save(options.output)
+    else:
+        write_table(options.output, in_file_order(table, values))
+    common.say([*table.notes, f"Saved {options.output}."])
+    facts = common.facts(result) | {"noise": result.info.noise, "notes": table.notes}
+    print(json.dumps(facts) if options.json else result)

@@ -1,0 +1,26 @@
+"""Opening whatever was saved."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from eckart._archive import PathLike, read_archive, reading
+from eckart._errors import InputError
+from eckart._result import Model, from_saved
+
+# Each module has a `restore`, and is imported only for its own kind.
+_RESTORERS = {"estimator": "_tables.estimators", "table model": "_tables.model"}
+
+
+def load(path: PathLike) -> Any:
+    """The decomposition or model that a ``save`` wrote. Nothing in the file is ever executed."""
+    kind, arrays, facts = read_archive(path)
+    if kind != "decomposition" and kind not in _RESTORERS:
+        raise InputError(f"{path} holds a {kind!r:.40}, which this eckart lacks. Upgrade eckart.")
+    with reading(path, f"a saved {kind}", TypeError):
+        result = from_saved(arrays, facts)
+        if kind == "decomposition":
+            return result
+        model = Model(kind, arrays, facts["model"])
+        return import_module(f"eckart.{_RESTORERS[kind]}").restore(result, model)

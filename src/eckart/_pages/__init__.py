@@ -1,0 +1,1 @@
+"""Offline HTML pages: their one frame, their templates, and figures as inline SVG."""

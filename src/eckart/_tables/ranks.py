@@ -1,0 +1,81 @@
+"""How many components of a table to keep, and the reason in words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from eckart._operators.adapt import SMALL
+from eckart._options import Options
+from eckart._result import Decomposition
+from eckart._solvers.rank import AboveNoise, WithinError
+from eckart._svd import decompose
+from eckart._types import Array, eps
+
+NARROW = 30  # up to here, too few components are noise for its level to be estimated well
+NEARLY_ALL = 0.99
+CLIFF = 2.5  # the ratio of a singular value to the next
+
+
+def decompose_table(A: Array, options: Options, live: int) -> tuple[Decomposition, int, str]:
+    """A decomposition of at least the rank to keep, that rank, and why. ``live`` columns vary."""
+    options.check_against(A.shape, True)
+    whole = "variance" if options.center else "energy"
+    short, long = sorted((max(len(A) - options.center, 1), live))
+    noise, everything = AboveNoise(long, short), A.size <= SMALL or short <= NARROW
+    if isinstance(options.rank, int):
+        result = decompose(A, replace(options, rank=None) if A.size <= SMALL else options)
+        return result, options.rank, "That rank was asked for."
+    if options.energy is not None:
+        result = decompose(A, replace(options, energy=None) if A.size <= SMALL else options)
+        rank = _count(WithinError(1 - options.energy, 1e-9), result)
+        return (
+            result,
+            max(rank, 1),
+            f"It is the lowest that holds {100 * options.energy:g}% of the {whole}.",
+        )
+
+    result = decompose(A, replace(options, rank=None, rule=None if everything else lambda _: noise))
+    rank = _count(noise, result)
+    found = {0: "No component stands", 1: "One component stands"}.get(
+        rank, f"{rank} components stand"
+    )
+    reason = f"{found} above the noise, by Gavish and Donoho's threshold."
+    if options.center and (needed := _needed(result, rank, short, options.scale))[0] < rank:
+        rank = needed[0]
+        reason += f" The first {rank} {needed[1]}."
+    strong = int((np.diff(result.cumulative_energy, prepend=0) > (1 + 1e-9) / short).sum())
+    if short <= NARROW and strong > rank:
+        rank = strong
+        reason += (
+            f" On so small a table that keeps too few, so the {strong} with more than an average "
+            f"share of the {whole} are kept (Kaiser's rule)."
+        )
+    if rank < (least := min(2, *A.shape)):
+        rank, reason = least, f"{reason} At least {least} are kept, for the plots."
+    return (
+        result if result.rank >= rank else decompose(A, replace(options, rank=rank)),
+        rank,
+        reason,
+    )
+
+
+def _needed(result: Decomposition, rank: int, short: int, scaled: bool) -> tuple[int, str]:
+    """Smooth curves, or many rows, put components above the noise that are too faint to matter.
+    Those before a cliff in the spectrum are real at any size."""
+    needed = [(_count(WithinError(1 - NEARLY_ALL, 0), result), f"hold {NEARLY_ALL:.0%} of the variance")]
+    if scaled:
+        strong = int((result.s > math.sqrt(result.shape[0] - 1)).sum())
+        needed.append((max(strong, 1), "each hold more than one column's variance"))
+    rest = 2 * result.frobenius_error / math.sqrt(max(short - rank, 1))
+    s = np.append(result.s, rest)[: rank + 1]
+    cliff = int(np.flatnonzero(s[:-1] > CLIFF * s[1:]).max(initial=-1)) + 1
+    return min(needed) if min(needed)[0] >= cliff else (cliff, "stand well above the others")
+
+
+def _count(rule: AboveNoise | WithinError, result: Decomposition) -> int:
+    shares = (result.s.astype(float) / (result._norm() or 1)) ** 2
+    count = rule.count(shares, result.error**2, (32 * eps(result.s.dtype)) ** 2)
+    return result.rank if count is None else count
