@@ -1,5 +1,6 @@
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from tempfile import mkdtemp
 
 import pytest
@@ -54,3 +55,35 @@ def place(request, tmp_path):
         "cuda": lambda A: tensor(A, "cuda"),
         "cupy": cupy_array,
     }[request.param]
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not (program := which("chromium") or which("chromium-browser") or which("google-chrome")):
+        pytest.skip("no Chromium")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return sync_playwright, {"executable_path": program, "args": quiet}
+
+
+@pytest.fixture
+def browser(chromium):
+    """Opens a page's file. The test fails if the page has an error, or asks for anything else."""
+    start, options = chromium
+    faults = []
+    with start() as playwright, playwright.chromium.launch(**options) as program:
+
+        def opened(path, width=1000):
+            page = program.new_page(viewport={"width": width, "height": 800})
+            page.on("pageerror", faults.append)
+            page.on("dialog", faults.append)
+            page.on("console", lambda message: faults.append(message.text))
+            page.on(
+                "request", lambda r: r.url.startswith(("data:", path.as_uri())) or faults.append(r)
+            )
+            page.goto(path.as_uri())
+            return page
+
+        yield opened
+    assert not faults

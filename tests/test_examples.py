@@ -97,10 +97,16 @@ def test_docstrings(module):
     assert not outcome.failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/svd.md", "docs/scale.md"])
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_documentation(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
     names = {}
-    exec(code, names)
-    assert isinstance(names["result"], eckart.Decomposition)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)), names)
+    assert any(type(value).__module__.startswith("eckart") for value in names.values())

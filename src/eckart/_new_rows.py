@@ -84,13 +84,15 @@ def _few_scores(result: Decomposition, rows: Any) -> Array | None:
         return None
     dtype = np.result_type(Vt.dtype, single(result_type(rows.dtype)))
     with np.errstate(all="ignore"):
-        if result.mean is not None:
-            rows = rows - result.mean
+        V = Vt[: result.rank].conj().T
+        V = V if result.scale is None else V / result.scale[:, None]
+        if result.mean is None:
+            scores: Array = rows @ V
+        else:
+            scores = (rows - result.mean) @ V
             if result._mean_remainder is not None:
-                rows -= result._mean_remainder
-        if result.scale is not None:
-            rows = rows / result.scale
-        scores: Array = (rows @ Vt[: result.rank].conj().T).astype(dtype, copy=False)
+                scores -= result._mean_remainder @ V
+        scores = scores.astype(dtype, copy=False)
         return scores if math.isfinite(abs(scores.sum())) else None
 
 

@@ -25,7 +25,17 @@ from eckart._view import View, view_of
 __all__ = ["biplot", "cumulative_energy", "loadings", "reconstructions", "scores", "spectrum"]
 
 _BLUE, _ORANGE, _GREY, _INK = "#2166ac", "#d6602a", "#b4bac1", "#30363c"
-_COLOURS = (_BLUE, _ORANGE, "#2a9d6f", "#9a4fb0", "#e0b000", "#45b3d8", "#8c5a3c", "#e377b2")
+_COLOURS: tuple[str, ...] = (
+    _BLUE,
+    _ORANGE,
+    "#2a9d6f",
+    "#9a4fb0",
+    "#e0b000",
+    "#45b3d8",
+    "#8c5a3c",
+    "#e377b2",
+)
+_COLOURS += ("#22282e", "#9bc53d")
 _MARKERS = "o^sDv"
 _MAX_GROUPS = 20
 _MAX_NAMED = 60  # more points than this leave no room for their names
@@ -37,7 +47,7 @@ def spectrum(result: Any, *, rank: int | None = None, ax: Axes | None = None) ->
     view, ax = view_of(result), _axes(ax)
     _curve(ax, view.values, len(view.titles) if rank is None else rank)
     positive = view.values[view.values > 1e-10 * view.values.max(initial=0)]
-    if len(positive) and positive[0] > 50 * positive[-1]:
+    if len(positive) and positive[0] > 20 * np.median(positive):
         ax.set(yscale="log", ylim=(positive[-1] / 2, positive[0] * 2))
     else:
         ax.set_ylim(bottom=0)

@@ -24,10 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    for part in (_geometry, _layers, _heart, _films, _large, _streamed):
+    for part in (_geometry, _layers, _heart, _films, _large, _streamed, _table, _mended):
         part()
         print(flush=True)
     print("Next, your own matrix:  eckart svd FILE --rank 20")
+    print("or your own table:      eckart reduce FILE --report report.html")
 
 
 def _typed(text: str) -> list[list[float]]:
@@ -103,3 +104,35 @@ def _streamed() -> None:
     print(f"   {result.info.passes} passes find {result.rank} components: {_numbers(result.s)}")
     print(f"   Folding in 10,000 new rows gives  {_numbers(result.update(rows[40_000:]).s)}")
     print(f"   Starting again from all gives     {_numbers(eckart.svd(rows, 4, center=True).s)}")
+
+
+def _table() -> None:
+    from sklearn.datasets import load_digits
+
+    print("7. What 1,797 handwritten digits of 64 pixels lose by being reduced", flush=True)
+    X, y = load_digits(return_X_y=True)
+    table = {f"pixel {j}": column for j, column in enumerate(X.T)} | {"digit": y}
+    reduction = eckart.reduce(table, 16, center=False, scale=False, target="digit")
+    shares, cost = reduction.explained_variance_ratio.cumsum(), reduction.cost
+    assert cost is not None
+    for k in (2, 16):
+        score = f"a random forest scores {cost.by_rank[k]:.2f}"
+        print(f"   {k:>2} components hold {shares[k - 1]:.1%} of the variance, and {score}")
+    print(f"   On all 64 pixels it scores {cost.all_columns:.2f}.")
+
+
+def _mended() -> None:
+    import numpy as np
+
+    print("8. A 300 x 200 matrix of rank 8, damaged in two ways")
+    rng = np.random.default_rng(0)
+    clean = rng.normal(size=(300, 8)) @ rng.normal(size=(8, 200))
+    noise, gaps = rng.normal(size=clean.shape), rng.random(clean.shape) < 0.7
+
+    def error(A: Any) -> str:
+        return f"{np.linalg.norm(A - clean) / np.linalg.norm(clean):.1%}"
+
+    denoised = eckart.denoise(clean + 3 * noise).reconstruct()
+    print(f"   Noise puts it off by {error(clean + 3 * noise)}, and denoise by {error(denoised)}.")
+    filled = eckart.complete(np.where(gaps, np.nan, clean + noise / 100)).reconstruct()
+    print(f"   With 70% of its cells missing, complete is off by {error(filled)}.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,13 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or bool(_number_like(cell))
+    return bool(_number_like(cell) or is_number(cell))
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The mark that the cells show, or None if they are all whole numbers."""
     cells = (cell.strip("%$€£¥ \u00a0") for cell in cells)
-    marked = [cell for cell in cells if ("." in cell or "," in cell) and is_number(cell)]
+    marked = list(islice((c for c in cells if ("." in c or "," in c) and is_number(c)), 20_000))
     points = sum(not _with_comma(cell) for cell in marked)
     commas = sum(not _with_point(cell) for cell in marked)
     if points or commas:

@@ -23,6 +23,10 @@ from eckart._types import Array
 
 LANES = 2  # pieces under way while the next is decoded; Arrow spreads each over the cores
 _TOTAL = re.compile(r"(grand |column )?(totals?|sums?|summe|gesamt|totale?):?", re.IGNORECASE)
+FOOTNOTE_BYTES = 4000
+_FOOTNOTE = re.compile(rb'\n"?(sources?|(foot)?notes?|quellen?|fuente) ?:', re.IGNORECASE)
+_NUMBER_CELL = re.compile(r'[,;\t|]"?[-+]?[0-9.]+"?([,;\t|]|$)')
+_QUOTED_WORDS = re.compile(r'"[^"]*[a-zA-Z]{2}[^"]*"')
 _USUAL_GAPS = ["", "NA", "N/A", "#N/A", "null", "NULL"]
 
 
@@ -35,7 +39,8 @@ def read_pieces(
     What ``dialect`` leaves open is worked out from the text; what stays ambiguous is refused.
     """
     notes: list[str] = []
-    texts = pieces_of_text(file, size, dialect.encoding, notes)
+    pieces = pieces_of_text(file, size, dialect.encoding, notes)
+    texts = (_without_footnotes(data, notes) for data in pieces)
     data = next(texts, b"")
     if not data.strip():
         raise InputError("The file is empty.")
@@ -64,6 +69,16 @@ def read_pieces(
     if not dialect.keep_totals:
         _drop_total(table, sums)
     yield table
+
+
+def _without_footnotes(data: bytes, notes: list[str]) -> bytes:
+    tail = data[-FOOTNOTE_BYTES:]
+    if found := _FOOTNOTE.search(tail):
+        lines = tail[found.start() :].decode(errors="replace").strip().split("\n")
+        if not any(_NUMBER_CELL.search(_QUOTED_WORDS.sub("", line)) for line in lines):
+            notes.append(f"Passed over the footnote {lines[0].strip(',;')!r:.50}.")
+            return data[: len(data) - len(tail) + found.start() + 1]
+    return data
 
 
 def _as_plain_numbers(data: bytes, converter: Converter) -> Table | None:

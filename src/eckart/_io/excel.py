@@ -22,13 +22,16 @@ def sheet_as_text(file: Any, sheet: str | None, note: Callable[[str], object]) -
         elif not (names := [n for n in book.sheet_names if n.casefold() == sheet.casefold()]):
             choices = ", ".join(map(repr, book.sheet_names))
             raise InputError(f"There is no sheet {sheet!r}. Give one of {choices}.")
-        sheets = ((name, book.get_sheet_by_name(name).to_python(False)) for name in names)
+        sheets = (
+            (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(False))
+            for name in names
+        )
         name, rows = max(sheets, key=lambda found: _count_numbers(found[1]))
     except calamine.PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
     except calamine.CalamineError as error:
         raise InputError(
-            f"This is no .npz and no workbook, or it is damaged ({error}). Export it again."
+            f"This cannot be read as a workbook or an .npz ({error}). Export the table again."
         ) from error
     if len(names) > 1:
         note(f"Read the sheet {name!r}, which has the most numbers.")

@@ -14,11 +14,12 @@ from eckart._errors import InputError
 from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
 from eckart._io.dialect import Dialect
 
-SAMPLE_LINES, SAMPLE_BYTES = 300, 200_000
+SAMPLE_LINES, SAMPLE_BYTES, SAMPLE_CELLS = 300, 200_000, 2000
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
 # A spreadsheet's errors, such as #DIV/0! and #N/A, also start with a hash.
 is_comment = re.compile(r"```|#(?!N/A\b|[A-Z/0]+[!?])").match
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)  # as Excel reads it
+_NO_UNIT = re.compile("[-\u2013\u2014]?")
 _YEAR = re.compile("(18|19|20|21)[0-9][0-9]")
 HEADER_HINT = "Say which with --header or --no-header (header= in read_matrix)."
 
@@ -70,7 +71,7 @@ def _rows(sample: bytes, delimiter: str) -> list[Row]:
 
 
 def _digits(row: Row) -> int:
-    return sum(len(cell) for cell in row.cells if is_value(cell))
+    return sum(len(cell) for cell in row.cells[:SAMPLE_CELLS] if is_value(cell))
 
 
 def _body(rows: list[Row]) -> list[Row]:
@@ -144,13 +145,19 @@ def _numbers_are_names(body: list[Row], numeric: list[int]) -> bool:
     return False
 
 
+def _mostly_values(cells: tuple[str, ...]) -> bool:
+    if all(map(is_value, cells[: (len(cells) + 1) // 2])):
+        return True
+    return 2 * sum(map(is_value, cells)) >= max(sum(not is_missing(cell) for cell in cells), 1)
+
+
 def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[Row], int]:
     """The header's rows, and the line on which the data start."""
     width = len(body[0].cells)
     numeric = [
         i
         for i, cells in enumerate(zip(*(row.cells for row in body), strict=True))
-        if 2 * sum(map(is_value, cells)) >= max(sum(not is_missing(cell) for cell in cells), 1)
+        if _mostly_values(cells)
     ] or list(range(width))
 
     def cells_of(row: Row) -> list[str]:
@@ -172,7 +179,10 @@ def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[
     if headers:
         while len(headers) > 1 and headers[-1].line - headers[0].line >= len(headers):
             del headers[0]  # a title that is set apart
-        return headers, next(row.line for row in rows if row.line > headers[-1].line)
+        below = [row for row in rows if row.line > headers[-1].line]
+        if len(below) > 1 and all(map(_NO_UNIT.fullmatch, below[0].cells)):
+            headers.append(Row(below.pop(0).line, []))
+        return headers, below[0].line
     # Without a header, only a comment or a title is passed over; anything else may be a bad row.
     for row in above:
         title = not any(cell and (is_value(cell) or is_missing(cell)) for cell in row.cells)

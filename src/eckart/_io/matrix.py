@@ -36,6 +36,7 @@ _PACKERS: dict[bytes, Callable[[Any], Any]] = {
 _NPY, _ZIP, _PARQUET, _EXCEL = b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 # Text is parsed in pieces. A piece takes up to twelve times its size while that goes on.
 PIECE_BYTES, PIECE_SHARE = 8_000_000, 40
+PIECE_LINES = 1000  # each column of a piece has a fixed cost, so a wide table needs larger ones
 
 
 def read_matrix(
@@ -167,7 +168,11 @@ class _Reader:
     def _text(self, file: Any, dialect: Dialect) -> Any:
         from eckart._io.delimited import read_pieces
 
-        size = min(PIECE_BYTES, self.budget // PIECE_SHARE)
+        line = len(start := file.read(1 << 20)) // (start.count(b"\n") + start.count(b"\r") + 1)
+        file.seek(0)
+        size = min(
+            max(PIECE_BYTES, min(PIECE_LINES * line, 400_000_000)), self.budget // PIECE_SHARE
+        )
         pieces = read_pieces(file, size, dialect, self.choose)
         if self.choose:
             from eckart._io.table import joined

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from itertools import filterfalse
 from typing import IO, Any, AnyStr
 
 import chardet
@@ -16,9 +15,7 @@ FIRST_LINES = 12  # however long they are, so that the layout can be told
 QUOTED_LINES = 1000  # a quote that is open for longer is a stray one, such as an inch mark
 
 
-def pieces_of_text(
-    file: Any, size: int, encoding: str | None, notes: list[str]
-) -> Iterator[bytes]:
+def pieces_of_text(file: Any, size: int, encoding: str | None, notes: list[str]) -> Iterator[bytes]:
     """``file`` is binary and seekable. Its first text that is not ASCII decides the encoding."""
     sample = file.read(SAMPLE_BYTES)
     file.seek(0)
@@ -30,7 +27,7 @@ def pieces_of_text(
     for data in _pieces(file, size, b'"'):  # decoding would take a third of the time
         if not data.isascii():
             if encoding == "ascii":
-                encoding = _encoding(b"\n".join(filterfalse(bytes.isascii, data.split())), notes)
+                encoding = _encoding(b" ".join(w for w in data.split() if not w.isascii()), notes)
             data = data.decode(encoding, "replace").encode()
         yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
@@ -45,8 +42,11 @@ def _encoding(sample: bytes, notes: list[str]) -> str:
 
 
 def _pieces(file: IO[AnyStr], size: int, quote: AnyStr) -> Iterator[AnyStr]:
-    parts = [file.readline() for _ in range(FIRST_LINES)]
-    while any(parts := [*parts, file.read(size), file.readline()]):
+    parts: list[AnyStr] = [file.readline() for _ in range(FIRST_LINES)]
+    while True:
+        parts += [file.read(size), file.readline()]
+        if not any(parts):
+            return
         quotes = sum(part.count(quote) for part in parts if quote in part)
         for _ in range(QUOTED_LINES):
             if quotes % 2 == 0:

@@ -232,7 +232,10 @@ class Algebra:
             for part, times in _joined(A[rows]):
                 part *= np.tile(factors.astype(A.dtype), times)
 
-        self.for_tiles(scale, A)
+        if A.nbytes <= TILE_BYTES:
+            A *= factors.astype(A.dtype)
+        else:
+            self.for_tiles(scale, A)
 
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
         """The length of each column of ``Z - V * s``."""
@@ -253,6 +256,12 @@ class Algebra:
     def peaks(self, V: Array, ties: Array) -> Array:
         """In each column, the first entry within the share ``ties`` of the largest."""
 
+        def first_high(part: Array, enough: Array) -> Any:
+            return part[(abs(part) >= enough).argmax(axis=0), np.arange(part.shape[1])]
+
+        if V.nbytes <= TILE_BYTES:
+            return np.asarray(first_high(V, abs(V).max(axis=0) * (1 - ties)))
+
         def highest(rows: slice) -> tuple[slice, Array]:
             parts = [part.max(axis=0).reshape(n, -1) for part, n in _joined(abs(V[rows]))]
             return rows, np.concatenate(parts).max(axis=0)
@@ -264,10 +273,7 @@ class Algebra:
         found = np.empty(V.shape[1], V.dtype)
         for index in set(first_tile.tolist()):
             columns = np.flatnonzero(first_tile == index)
-            part = V[tiles[index][0], columns]
-            found[columns] = part[
-                (abs(part) >= enough[columns]).argmax(axis=0), range(len(columns))
-            ]
+            found[columns] = first_high(V[tiles[index][0], columns], enough[columns])
         return found
 
 

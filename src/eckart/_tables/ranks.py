@@ -43,9 +43,10 @@ def decompose_table(A: Array, options: Options, live: int) -> tuple[Decompositio
         rank, f"{rank} components stand"
     )
     reason = f"{found} above the noise, by Gavish and Donoho's threshold."
-    if options.center and (needed := _needed(result, rank, short, options.scale))[0] < rank:
-        rank = needed[0]
-        reason += f" The first {rank} {needed[1]}."
+    needed, why = _needed(result, rank, short, options.scale)
+    if options.center and short > NARROW and max(needed, 2) < rank:
+        rank = max(needed, 2)
+        reason += f" Those after the first {rank} {why}."
     strong = int((np.diff(result.cumulative_energy, prepend=0) > (1 + 1e-9) / short).sum())
     if short <= NARROW and strong > rank:
         rank = strong
@@ -65,14 +66,19 @@ def decompose_table(A: Array, options: Options, live: int) -> tuple[Decompositio
 def _needed(result: Decomposition, rank: int, short: int, scaled: bool) -> tuple[int, str]:
     """Smooth curves, or many rows, put components above the noise that are too faint to matter.
     Those before a cliff in the spectrum are real at any size."""
-    needed = [(_count(WithinError(1 - NEARLY_ALL, 0), result), f"hold {NEARLY_ALL:.0%} of the variance")]
+    needed = [
+        (
+            _count(WithinError(1 - NEARLY_ALL, 0), result),
+            f"add under {1 - NEARLY_ALL:.0%} to the variance",
+        )
+    ]
     if scaled:
         strong = int((result.s > math.sqrt(result.shape[0] - 1)).sum())
-        needed.append((max(strong, 1), "each hold more than one column's variance"))
+        needed.append((max(strong, 1), "each hold less than one column's variance"))
     rest = 2 * result.frobenius_error / math.sqrt(max(short - rank, 1))
     s = np.append(result.s, rest)[: rank + 1]
     cliff = int(np.flatnonzero(s[:-1] > CLIFF * s[1:]).max(initial=-1)) + 1
-    return min(needed) if min(needed)[0] >= cliff else (cliff, "stand well above the others")
+    return min(needed) if min(needed)[0] >= cliff else (cliff, "are far weaker")
 
 
 def _count(rule: AboveNoise | WithinError, result: Decomposition) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from eckart._tables.fitted import BATCH_ENTRIES
-from eckart._types import Array
+from eckart._types import Array, eps
 
 if TYPE_CHECKING:
     from eckart._tables.reduction import Reduction
@@ -116,7 +116,9 @@ def spectrum(reduction: Reduction) -> list[tuple[int, float, float, float, float
     """Number, value, standard deviation, share and cumulative share; a few beyond the rank."""
     wider, count = reduction._widest, reduction.rank + DROPPED_SHOWN
     s, cumulative = wider.s[:count], wider.cumulative_energy[:count]
-    columns = s, s / math.sqrt(wider.shape[0] - 1), np.diff(cumulative, prepend=0), cumulative
+    s = s * (s > 32 * eps(s.dtype) * s[0])  # rounding is shown as the zero that it is
+    degrees = wider.shape[0] - reduction._options.center
+    columns = s, s / math.sqrt(degrees), np.diff(cumulative, prepend=0), cumulative
     return [(i + 1, *map(float, row)) for i, row in enumerate(zip(*columns, strict=True))]  # type: ignore[misc]
 
 
