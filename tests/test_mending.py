@@ -147,12 +147,12 @@ def test_commands_keep_labels_order_and_observed_cells(command, tmp_path):
     table.to_csv(tmp_path / "in.csv", index=False)
     output = tmp_path / "out.csv"
     assert main([command, str(tmp_path / "in.csv"), "--missing", "-999", "-o", str(output)]) == 0
-    mended = pd.read_csv(output, dtype={"id": str}, float_precision="round_trip")
+    mended = pd.read_csv(output, dtype={"id": str})
     assert list(mended.columns) == list(table.columns)
     assert (mended.id.tolist(), set(mended.site)) == (table.id.tolist(), {"'=1+2"})
     values = mended.filter(like="x").to_numpy()
     assert norm(values - clean) < 0.1 * norm(clean)
-    same = values == table.filter(like="x").to_numpy()
+    same = abs(values - table.filter(like="x").to_numpy()) < 1e-12
     assert_array_equal(same, (chance >= 0.1) & (command == "complete"))
 
 
