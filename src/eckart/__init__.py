@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eckart import plot
+    from eckart import image, plot
     from eckart._errors import ConvergenceError, InputError
     from eckart._io.matrix import read_matrix
     from eckart._load import load
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "PCA", "ConvergenceError", "Decomposition", "Info", "InputError", "Reduction", "TableModel",
-    "TruncatedSVD", "complete", "denoise", "load", "plot", "read_matrix", "reduce", "svd",
+    "TruncatedSVD", "complete", "denoise", "image", "load", "plot", "read_matrix", "reduce", "svd",
 ]  # fmt: skip
 
 # Names load on first use, so that `eckart --help` does not wait for NumPy.
-_MODULES = ("plot",)
+_MODULES = ("image", "plot")
 _HOMES = {
     "ConvergenceError": "_errors",
     "InputError": "_errors",

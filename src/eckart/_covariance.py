@@ -65,6 +65,13 @@ def right_factors(A: Any, options: Options) -> Decomposition | None:
     )  # fmt: skip
 
 
+def all_values(A: Array) -> Array:
+    """Every singular value, each to about 1e-8 of the largest, for a tenth of a whole SVD."""
+    T = np.asarray(A.T if len(A) < A.shape[1] else A, float)
+    squares = np.linalg.eigvalsh(T.T @ T)[::-1]
+    return np.asarray(np.sqrt(squares * (squares > 8 * EPS * squares[0])))
+
+
 def _gram(A: Array, center: bool) -> tuple[Array, Array, Spread]:
     with np.errstate(all="ignore"):
         # About one of its own rows, a constant column is exactly zero and no mean is large.

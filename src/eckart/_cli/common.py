@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -67,12 +68,16 @@ def require_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> N
     """Before any work: each can be written, and replaces neither an input nor another."""
     from eckart._archive import require_writable
 
-    given = [path for path in outputs if path is not None]
-    for i, path in enumerate(given):
-        for source in inputs:
-            require_writable(path, source)
-        if any(path.resolve() == other.resolve() for other in given[:i]):
+    files = {
+        (s.st_dev, s.st_ino): path for path in inputs if os.path.exists(path) for s in [path.stat()]
+    }
+    taken = set()
+    for path in filter(None, outputs):
+        found = path.stat() if os.path.exists(path) else None
+        require_writable(path, files.get((found.st_dev, found.st_ino)) if found else None)
+        if path.resolve() in taken:
             raise InputError(f"Two outputs are both called {path}. Give each its own name.")
+        taken.add(path.resolve())
 
 
 def say(notes: Iterable[str]) -> None:

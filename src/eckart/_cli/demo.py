@@ -24,7 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    for part in (_geometry, _layers, _heart, _films, _large, _streamed, _table, _mended):
+    for part in (
+        _geometry,
+        _layers,
+        _heart,
+        _films,
+        _large,
+        _streamed,
+        _table,
+        _mended,
+        _photograph,
+    ):
         part()
         print(flush=True)
     print("Next, your own matrix:  eckart svd FILE --rank 20")
@@ -136,3 +146,21 @@ def _mended() -> None:
     print(f"   Noise puts it off by {error(clean + 3 * noise)}, and denoise by {error(denoised)}.")
     filled = eckart.complete(np.where(gaps, np.nan, clean + noise / 100)).reconstruct()
     print(f"   With 70% of its cells missing, complete is off by {error(filled)}.")
+
+
+def _photograph() -> None:
+    import numpy as np
+    from sklearn.datasets import load_sample_image
+
+    from eckart._image.jpeg import jpeg_bytes
+
+    print("9. A photograph of 640 x 427 pixels", flush=True)
+    image, pixels = eckart.image, load_sample_image("china.jpg")
+    textbook = image.compress(pixels, rank=40)
+    psnr = image.psnr(pixels, image.decompress(textbook))
+    print(f"   At rank 40 it has {psnr:.1f} dB, and takes {len(textbook):,} bytes. For the same,")
+    ours, theirs = len(image.compress(pixels, psnr)), jpeg_bytes(pixels, psnr)
+    print(f"   JPEG takes {theirs:,} bytes, and eckart's codec {ours:,}.")
+    noisy = pixels[100:300, 100:400] + np.random.default_rng(0).normal(0, 25, (200, 300, 3))
+    before, after = (image.psnr(pixels[100:300, 100:400], x) for x in (noisy, image.denoise(noisy)))
+    print(f"   Noise brings a part of it to {before:.1f} dB, and denoising back to {after:.1f}.")

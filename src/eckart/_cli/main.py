@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import eckart
-from eckart._cli import apply, demo, mend, reduce, svd
+from eckart._cli import apply, demo, image, mend, reduce, svd
 from eckart._errors import ConvergenceError, InputError
 
 COMMANDS: dict[str, Any] = {
@@ -18,6 +18,7 @@ COMMANDS: dict[str, Any] = {
     "apply": apply,
     "denoise": mend.Denoise,
     "complete": mend.Complete,
+    "image": image,
     "demo": demo,
 }
 
@@ -27,20 +28,28 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"eckart: {message}. See '{self.prog} --help'.\n")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="eckart", description="A fast SVD that checks its own answer.")
-    parser.add_argument("--version", action="version", version=f"eckart {eckart.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
-        subparser = commands.add_parser(
+def _add_commands(parser: argparse.ArgumentParser, commands: dict[str, Any]) -> None:
+    """Each has a SUMMARY and an EXAMPLE; and either COMMANDS, or ``add_arguments`` and ``run``."""
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, command in commands.items():
+        subparser = choices.add_parser(
             name,
             help=command.SUMMARY,
             description=command.SUMMARY,
             epilog=f"example:\n  {command.EXAMPLE}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        if hasattr(command, "COMMANDS"):
+            _add_commands(subparser, command.COMMANDS)
+        else:
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="eckart", description="A fast SVD that checks its own answer.")
+    parser.add_argument("--version", action="version", version=f"eckart {eckart.__version__}")
+    _add_commands(parser, COMMANDS)
     options = parser.parse_args(arguments)
     try:
         options.run(options)

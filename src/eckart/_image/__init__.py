@@ -1,0 +1,1 @@
+"""Images: rank-k pictures, the .eck codec, and the denoiser."""
