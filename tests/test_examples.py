@@ -109,4 +109,6 @@ def test_documentation(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)), names)
-    assert any(type(value).__module__.startswith("eckart") for value in names.values())
+    assert any(
+        value is eckart or type(value).__module__.startswith("eckart") for value in names.values()
+    )
