@@ -65,6 +65,7 @@ def test_demo(capsys):
     for figure in ("-45.00", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
         assert figure in out
     assert "3 passes find 4 components" in out
+    assert "is offered Alien and Serenity" in out
     assert "16 components hold 84.8%" in out
 
 

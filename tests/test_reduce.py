@@ -239,7 +239,7 @@ def test_rows_with_gaps_can_be_dropped(run):
         ("reduce cut.xlsx", "cut off"),
         ("apply m.npz few.csv", "no column 'e', which the model needs"),
         ("apply m.npz t.csv -o m.npz", "replace the input"),
-        ("apply svd.npz t.csv", "not a table's model"),
+        ("apply svd.npz t.csv", "not a TableModel"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(line, message, run):

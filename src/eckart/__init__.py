@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from eckart._errors import ConvergenceError, InputError
     from eckart._io.matrix import read_matrix
     from eckart._load import load
+    from eckart._ratings.recommender import Recommender
     from eckart._result import Decomposition, Info
     from eckart._svd import svd
     from eckart._tables.completion import complete
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "PCA", "ConvergenceError", "Decomposition", "Info", "InputError", "Reduction", "TableModel",
-    "TruncatedSVD", "complete", "denoise", "image", "load", "plot", "read_matrix", "reduce", "svd",
+    "PCA", "ConvergenceError", "Decomposition", "Info", "InputError", "Recommender", "Reduction",
+    "TableModel", "TruncatedSVD", "complete", "denoise", "image", "load", "plot", "read_matrix",
+    "reduce", "svd",
 ]  # fmt: skip
 
 # Names load on first use, so that `eckart --help` does not wait for NumPy.
@@ -34,6 +36,7 @@ _HOMES = {
     "InputError": "_errors",
     "read_matrix": "_io.matrix",
     "load": "_load",
+    "Recommender": "_ratings.recommender",
     "Decomposition": "_result",
     "Info": "_result",
     "svd": "_svd",

@@ -36,3 +36,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the package {(error.name or extra).partition('.')[0]}. "
             f'In eckart\'s folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def printable(text: str) -> str:
+    """Control characters in users' text must not reach a terminal or a picture."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -10,7 +10,11 @@ from eckart._errors import InputError
 from eckart._result import Model, from_saved
 
 # Each module has a `restore`, and is imported only for its own kind.
-_RESTORERS = {"estimator": "_tables.estimators", "table model": "_tables.model"}
+_RESTORERS = {
+    "estimator": "_tables.estimators",
+    "table model": "_tables.model",
+    "recommender": "_ratings.recommender",
+}
 
 
 def load(path: PathLike) -> Any:

@@ -15,14 +15,23 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from eckart._errors import InputError
+from eckart._errors import InputError, printable
 from eckart._input import dense_matrix
 from eckart._places import to_host
 from eckart._result import Decomposition
+from eckart._svd import svd
 from eckart._types import Array
 from eckart._view import View, view_of
 
-__all__ = ["biplot", "cumulative_energy", "loadings", "reconstructions", "scores", "spectrum"]
+__all__ = [
+    "biplot",
+    "cumulative_energy",
+    "loadings",
+    "map",
+    "reconstructions",
+    "scores",
+    "spectrum",
+]
 
 _BLUE, _ORANGE, _GREY, _INK = "#2166ac", "#d6602a", "#b4bac1", "#30363c"
 _COLOURS: tuple[str, ...] = (
@@ -198,6 +207,22 @@ def reconstructions(
     return ax
 
 
+def map(model: Any, names: Sequence[Any] | None = None, *, ax: Axes | None = None) -> Axes:
+    """A model's items or words, with similar ones close. By default, the commonest."""
+    if not hasattr(model, "_named_vectors"):
+        raise InputError(f"Cannot map a {type(model).__name__}. Give a Recommender or WordVectors.")
+    shown, vectors = model._named_vectors(names)
+    if len(shown) < 2:
+        raise InputError("A map needs at least two names.")
+    directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+    points = np.pad(svd(directions, center=True).scores[:, :2], ((0, 0), (0, 1)))[:, :2]
+    ax = _axes(ax)
+    ax.scatter(points[:, 0], points[:, 1], s=16, color=_BLUE, linewidths=0)
+    ax.set(xticks=[], yticks=[], frame_on=False, xmargin=0.12)
+    _write(ax, points, shown, _INK, 8)
+    return ax
+
+
 def _axes(ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
@@ -357,5 +382,5 @@ def _one_each(items: Any, count: int, argument: str) -> list[Any]:
 
 
 def _short(name: Any, length: int = 28) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name)[: length + 1])
+    text = printable(str(name)[: length + 1])
     return text if len(text) <= length else text[: length - 1] + "…"

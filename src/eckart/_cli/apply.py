@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from eckart._cli import common
-from eckart._errors import InputError
 
 SUMMARY = "project a table's rows with a model that reduce saved"
 EXAMPLE = "eckart apply model.npz new.csv -o scores.csv"
@@ -25,17 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from eckart._io.write import require_format, write_table, write_text
-    from eckart._load import load
     from eckart._tables.labels import drop_empty, scores_beside
     from eckart._tables.model import TableModel
 
-    common.require_outputs([options.output], [options.model, options.table])
+    model = common.load_model(options, TableModel, "eckart reduce --model", options.table)
     require_format(options.output or "")
-    model = load(options.model)
-    if not isinstance(model, TableModel):
-        raise InputError(
-            f"{options.model} is not a table's model. Save one with eckart reduce --model."
-        )
     table, scores = model._apply(options.table, common.dialect(options))
     drop_empty(table, list(table.labels))
     common.say(table.notes)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from eckart._errors import InputError
+from eckart._errors import InputError, printable
 
 if TYPE_CHECKING:
     from eckart import Decomposition
     from eckart._io.dialect import Dialect
+
+Kind = TypeVar("Kind")
 
 
 def rank(text: str) -> int | str:
@@ -95,3 +98,83 @@ def facts(result: Decomposition) -> dict[str, Any]:
         "residuals": None if result.residuals is None else result.residuals.tolist(),
         **{name: getattr(result.info, name) for name in ("method", "passes", "seconds", "tol")},
     }
+
+
+def seed(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def add_model(parser: argparse.ArgumentParser, count: int | None = 10) -> None:
+    parser.add_argument("model", type=Path, help="an .npz that fit saved")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    if count:
+        parser.add_argument(
+            "-n", type=int, default=count, help=f"how many to list (default: {count})"
+        )
+
+
+def add_table_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=".csv, .tsv or .parquet")
+
+
+def load_model(
+    options: argparse.Namespace, kind: type[Kind], maker: str, *sources: Path | None
+) -> Kind:
+    from eckart._load import load
+
+    require_outputs([getattr(options, "output", None)], [options.model, *filter(None, sources)])
+    if not isinstance(model := load(options.model), kind):
+        raise InputError(f"{options.model} is not a {kind.__name__}. Save one with {maker}.")
+    return model
+
+
+def show(options: argparse.Namespace, facts: dict[str, Any], lines: Iterable[str]) -> None:
+    print(json.dumps(facts) if options.json else "\n".join(map(printable, lines)))
+
+
+def show_table(options: argparse.Namespace, name: str, columns: dict[str, list[Any]]) -> None:
+    """Into the file of -o, as JSON under ``name``, or aligned."""
+    if options.output:
+        import numpy as np
+
+        from eckart._io.write import write_table
+
+        write_table(
+            options.output,
+            [
+                (k, np.array(v) if v and isinstance(v[0], float) else list(map(str, v)))
+                for k, v in columns.items()
+            ],
+        )
+        say([f"Saved {options.output}."])
+    if options.json:
+        print(
+            json.dumps(
+                {
+                    name: [
+                        dict(zip(columns, row, strict=True))
+                        for row in zip(*columns.values(), strict=True)
+                    ]
+                }
+            )
+        )
+    elif not options.output:
+        texts = [
+            [k, *(f"{x:.4f}" if isinstance(x, float) else printable(str(x)) for x in v)]
+            for k, v in columns.items()
+        ]
+        widths = [min(max(map(len, column)), 60) for column in texts]
+        for row in zip(*texts, strict=True):
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def save_map(path: Path, model: Any, names: Sequence[Any] | None) -> None:
+    from functools import partial
+
+    from eckart import plot
+    from eckart._pages.figures import save_figure
+
+    save_figure(partial(plot.map, model, names), (11, 8), path)
+    say([f"Saved {path}."])

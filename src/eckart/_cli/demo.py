@@ -34,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
         _table,
         _mended,
         _photograph,
+        _recommend,
     ):
         part()
         print(flush=True)
@@ -164,3 +165,12 @@ def _photograph() -> None:
     noisy = pixels[100:300, 100:400] + np.random.default_rng(0).normal(0, 25, (200, 300, 3))
     before, after = (image.psnr(pixels[100:300, 100:400], x) for x in (noisy, image.denoise(noisy)))
     print(f"   Noise brings a part of it to {before:.1f} dB, and denoising back to {after:.1f}.")
+
+
+def _recommend() -> None:
+    print("10. The same seven people, as a recommender")
+    model = eckart.Recommender().fit(
+        dict(zip(FILMS, zip(*_typed(RATINGS), strict=True), strict=True))
+    )
+    offered = " and ".join(film for film, _ in model.recommend_for({"Matrix": 5}, 2))
+    print(f"   Someone new who likes Matrix is offered {offered}.")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import eckart
-from eckart._cli import apply, demo, image, mend, reduce, svd
+from eckart._cli import apply, demo, image, mend, ratings, reduce, svd
 from eckart._errors import ConvergenceError, InputError
 
 COMMANDS: dict[str, Any] = {
@@ -19,6 +19,7 @@ COMMANDS: dict[str, Any] = {
     "denoise": mend.Denoise,
     "complete": mend.Complete,
     "image": image,
+    "ratings": ratings,
     "demo": demo,
 }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from eckart._cli import common
@@ -64,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         options.table,
         labels=options.label,
         **{name: getattr(options, name) for name in passed_on},
-        **asdict(common.dialect(options)),
+        **vars(common.dialect(options)),
     )
     common.say(reduction.notes)
     for save, path in outputs.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from eckart._errors import InputError
 from eckart._io import cells
 from eckart._io.columns import Chooser, Converter
 from eckart._io.dialect import Dialect
-from eckart._io.layout import BLANKS, Layout, blanks_to_tabs, find_layout, is_comment
+from eckart._io.layout import BLANKS, DOUBLE_COLON, Layout, blanks_to_tabs, find_layout, is_comment
 from eckart._io.table import Table
 from eckart._io.text import pieces_of_text
 from eckart._threads import Team
@@ -40,8 +41,11 @@ def read_pieces(
     """
     notes: list[str] = []
     pieces = pieces_of_text(file, size, dialect.encoding, notes)
-    texts = (_without_footnotes(data, notes) for data in pieces)
+    texts: Iterator[bytes] = (_without_footnotes(data, notes) for data in pieces)
     data = next(texts, b"")
+    if dialect.delimiter is None and re.match(rb"([^\n,;\t:]+::.*(\n|$)){1,3}", data):
+        texts = (text.replace(b"::", DOUBLE_COLON.encode()) for text in chain([data], texts))
+        data = next(texts)
     if not data.strip():
         raise InputError("The file is empty.")
     layout = find_layout(data, dialect)
@@ -121,6 +125,7 @@ def _split_cells(
             pyarrow.csv.ReadOptions(column_names=list(types), block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
+                quote_char=delimiter != DOUBLE_COLON and '"',
                 newlines_in_values=b'"' in data,
                 invalid_row_handler=on_other_width,
             ),

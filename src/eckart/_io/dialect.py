@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from eckart._errors import InputError
@@ -22,6 +23,8 @@ class Dialect:
     """Further spellings of a missing cell."""
     keep_totals: bool = False
     encoding: str | None = None
+    header_words: Callable[[str], object] | None = None
+    """Lets a table hold no numbers; its first row is then a header if this knows a word in it."""
 
     def __post_init__(self) -> None:
         mark = self.delimiter

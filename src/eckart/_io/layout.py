@@ -15,6 +15,8 @@ from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
 from eckart._io.dialect import Dialect
 
 SAMPLE_LINES, SAMPLE_BYTES, SAMPLE_CELLS = 300, 200_000, 2000
+DOUBLE_COLON = "\x1f"  # stands for "::", since Arrow splits at one character
+DELIMITERS = DOUBLE_COLON + ";\t|,"
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
 # A spreadsheet's errors, such as #DIV/0! and #N/A, also start with a hash.
 is_comment = re.compile(r"```|#(?!N/A\b|[A-Z/0]+[!?])").match
@@ -87,7 +89,7 @@ def _body(rows: list[Row]) -> list[Row]:
 
 def _delimiter(sample: bytes) -> str:
     """The separator that leaves the most characters inside numbers."""
-    marks = [mark for mark in ";\t|," if mark.encode() in sample]
+    marks = [mark for mark in DELIMITERS if mark.encode() in sample]
     bodies = {mark: _body(_rows(sample, mark)) for mark in [*marks, BLANKS]}
     bodies = {mark: body for mark, body in bodies.items() if body and len(body[0].cells) > 1}
     if BLANKS in bodies and len(bodies) > 1:
@@ -194,12 +196,34 @@ def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[
     return [], first.line
 
 
+def _of_words(sample: bytes, delimiter: str | None, dialect: Dialect) -> Layout | None:
+    """A table with no column of numbers, by the separator that gives the most rows of one width."""
+    assert dialect.header_words
+    found = []
+    for mark in [delimiter] if delimiter else DELIMITERS:
+        rows = [row for row in _rows(sample, mark) if len(row.cells) > 1]
+        widths = Counter(len(row.cells) for row in rows).most_common(1)
+        found += [(mark, [row for row in rows if len(row.cells) == width]) for width, _ in widths]
+    mark, rows = max(found, key=lambda each: len(each[1]), default=("", []))
+    columns = zip(*(row.cells for row in rows), strict=True)
+    if not rows or any(2 * sum(map(is_value, cells)) >= len(cells) for cells in columns):
+        return None
+    first = rows[0]
+    named = (
+        any(map(dialect.header_words, first.cells)) if dialect.header is None else dialect.header
+    )
+    names = first.cells if named else [""] * len(first.cells)
+    return Layout(mark, dialect.decimal, first.line + named, names, False)
+
+
 def find_layout(data: bytes, dialect: Dialect) -> Layout:
     """``data`` is UTF-8 with plain line ends."""
     delimiter, decimal, header = dialect.delimiter, dialect.decimal, dialect.header
     sample = b"\n" * dialect.skip + _sample(data, dialect.skip)
     if stated := _SEPARATOR_LINE.match(sample):
         sample, delimiter = sample[stated.end() - 1 :], delimiter or stated[1].decode()
+    if dialect.header_words and (layout := _of_words(sample, delimiter, dialect)):
+        return layout
     delimiter = delimiter or _delimiter(sample)
     rows = _rows(sample, delimiter)
     body = _body(rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -100,3 +101,17 @@ def listed(names: Sequence[str]) -> str:
     return (
         f"column{'s' * (len(names) > 1)} " + ", ".join(f"{name!r:.60}" for name in names[:8]) + more
     )
+
+
+def find_column(name: str, names: Iterable[str], purpose: str) -> str:
+    """The column that a user means by ``name``, whatever its letter case and spacing."""
+    names = list(names)
+    if name in names:
+        return name
+    folded = ["".join(each.casefold().split()) for each in names]
+    wanted = "".join(str(name).casefold().split())
+    if folded.count(wanted) == 1:
+        return names[folded.index(wanted)]
+    near = [names[folded.index(n)] for n in difflib.get_close_matches(wanted, folded[:10_000])]
+    remedy = f"Did you mean {listed(near)}?" if near else f"It has {listed(names)}."
+    raise InputError(f"The table has no column {name!r:.60}, {purpose}. {remedy}")

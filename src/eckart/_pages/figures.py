@@ -1,4 +1,4 @@
-"""A Matplotlib figure as SVG inside a page."""
+"""A Matplotlib figure as SVG inside a page, or as a file."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from eckart._archive import PathLike, whole_file
+from eckart._errors import InputError
 from eckart._types import Array
 
 # Text stays text, so that the browser's fonts draw any script.
@@ -27,19 +30,28 @@ class Points(NamedTuple):
     names: Sequence[str]
 
 
+def _drawn(draw: Callable[..., Any], inches: tuple[float, float], file: Any, **saving: Any) -> Any:
+    # Matplotlib warns of glyphs that its own font lacks, and of names that crowd the layout.
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
+        figure = Figure(inches, layout="constrained")
+        draw(ax=(ax := figure.add_subplot()))
+        figure.savefig(file, **saving)
+    return ax
+
+
+def save_figure(draw: Callable[..., Any], inches: tuple[float, float], path: PathLike) -> None:
+    if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise InputError(f"Cannot write {path}. End its name in .png, .svg or .pdf.")
+    with whole_file(path) as file:
+        _drawn(draw, inches, file, format=kind, dpi=130)
+
+
 def as_svg(
     draw: Callable[..., Any], inches: tuple[float, float], points: Points | None = None
 ) -> Markup:
     """``draw`` takes ``ax=``."""
-    text = io.StringIO()
-    # Matplotlib warns of glyphs that its own font lacks, and of names that crowd the layout.
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-        figure = Figure(inches, layout="constrained")
-        ax = figure.add_subplot()
-        draw(ax=ax)
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
+    text, anonymous = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    ax = _drawn(draw, inches, text, format="svg", metadata=anonymous)
     svg = text.getvalue()
     svg = svg[svg.index("<svg") : svg.rindex("</svg>")]
     # Inline SVG needs no namespaces, and its style sheet would apply to the whole page.

@@ -13,13 +13,14 @@ import numpy as np
 from eckart import _memory
 from eckart._arrays import refuse_non_finite
 from eckart._errors import InputError
+from eckart._gaussian import in_chunks, outer, packed, unpacked
 from eckart._input import dense_matrix
 from eckart._options import Options
 from eckart._progress import Progress
 from eckart._result import Decomposition, Info
 from eckart._tables.exact_fit import TINY, exact_fit
 from eckart._tables.fitted import from_factors
-from eckart._tables.posterior import NOISE_FLOOR, Posterior, in_chunks, outer, packed, unpacked
+from eckart._tables.posterior import NOISE_FLOOR, Posterior
 from eckart._threads import Team, default_threads
 from eckart._types import Array
 

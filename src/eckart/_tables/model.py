@@ -13,11 +13,11 @@ from eckart._archive import PathLike
 from eckart._errors import InputError
 from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, listed
+from eckart._io.table import Table, find_column, listed
 from eckart._result import Decomposition, Model
 from eckart._tables.completion import Filler
-from eckart._tables.reading import describe_gaps, find_gaps, read_table
-from eckart._tables.roles import find_column
+from eckart._tables.reading import describe_gaps, find_gaps
+from eckart._tabular import read_table
 from eckart._types import Array
 from eckart._view import View, component_titles, view_of
 

@@ -11,17 +11,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
+from eckart._gaussian import diagonals, in_chunks, outer, packed, posteriors, unpacked
 from eckart._options import Options, repays_kernels
 from eckart._svd import decompose
 from eckart._threads import Team
 from eckart._types import Array
-
-Value = TypeVar("Value")
 
 FIRST_BATCH = 12
 MAX_SWEEPS = 1000
@@ -29,36 +26,6 @@ ROUGH, SETTLED = 2e-2, 3e-3  # changes of the log noise variance in a sweep
 FALLING = 0.3  # a fall of it that may have uncovered weaker components
 NOISE_FLOOR = 1e-13  # of a column's variance; below it, the sums of squares cancel
 POOLED_CELLS = 5  # each column's noise is pulled towards the median as if by this many cells
-CHUNK = 400_000  # numbers in a batch of small matrices
-
-
-@cache
-def _triangle(size: int) -> tuple[Array, Array]:
-    """Where a symmetric matrix's distinct entries are, and where each entry is among those."""
-    rows, columns = np.triu_indices(size)
-    places = np.empty((size, size), np.intp)
-    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
-    return rows * size + columns, places
-
-
-def packed(matrices: Array) -> Array:
-    return matrices.reshape(len(matrices), -1).take(_triangle(matrices.shape[1])[0], axis=1)
-
-
-def unpacked(triangles: Array) -> Array:
-    return triangles.take(_triangle(math.isqrt(2 * triangles.shape[1]))[1], axis=1)
-
-
-def outer(vectors: Array) -> Array:
-    return vectors[:, :, None] * vectors[:, None, :]
-
-
-def in_chunks(
-    team: Team, count: int, width: int, task: Callable[[Iterator[slice]], Value]
-) -> list[Value]:
-    """``task`` on each thread's runs of ``count`` items, which take ``width`` numbers each."""
-    step = max(CHUNK // width, 64)
-    return team.run(task, [slice(i, i + step) for i in range(0, count, step)], team.size)
 
 
 class Posterior:
@@ -154,8 +121,9 @@ class Posterior:
             for rows in chunks:
                 Z, seen = self._Z[rows], self._seen[rows]
                 sums = unpacked(seen @ weighted)
-                covariance = np.linalg.inv(sums[:, 1:, 1:] + np.eye(size - 1))
-                U[rows, 1:] = (covariance @ (Z @ loadings - sums[:, 1:, 0])[..., None])[..., 0]
+                U[rows, 1:], covariance = posteriors(
+                    sums[:, 1:, 1:] + np.eye(size - 1), Z @ loadings - sums[:, 1:, 0]
+                )
                 second = outer(U[rows])
                 second[:, 1:, 1:] += covariance
                 moments += seen.T @ packed(second)
@@ -174,8 +142,10 @@ class Posterior:
 
         def moments(columns: slice) -> Array:
             sums, precision = unpacked(row_moments[columns]), self.precision[columns, None, None]
-            covariance = np.linalg.inv(sums * precision + np.diag(self._prior))
-            self.V[columns] = V = (covariance @ (crossed[columns, :, None] * precision))[..., 0]
+            V, covariance = posteriors(
+                sums * precision + np.diag(self._prior), crossed[columns] * precision[:, 0]
+            )
+            self.V[columns] = V
             second = covariance + outer(V)
             errors[columns] += np.einsum("jab,jab->j", sums, second)
             errors[columns] -= 2 * np.vecdot(V, crossed[columns])
@@ -216,8 +186,7 @@ class Posterior:
 
     def uncertainty(self) -> Array:
         """What doubt about its own loadings adds to each column's noise variance."""
-        diagonal = _triangle(self.rank + 1)[1].diagonal()
-        return np.asarray((self._moments[:, diagonal] - self.V**2).sum(axis=1).clip(0))
+        return np.asarray((diagonals(self._moments) - self.V**2).sum(axis=1).clip(0))
 
 
 def least_strength(m: int, n: int) -> float:

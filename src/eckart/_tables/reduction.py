@@ -15,7 +15,7 @@ import numpy as np
 from eckart._archive import PathLike, require_writable
 from eckart._errors import InputError
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, counted, listed, refuse_gap
+from eckart._io.table import Table, counted, find_column, listed, refuse_gap
 from eckart._options import Options, repays_kernels
 from eckart._result import Decomposition
 from eckart._svd import decompose
@@ -24,7 +24,7 @@ from eckart._tables.completion import Filler
 from eckart._tables.model import TableModel, filler_of
 from eckart._tables.ranks import decompose_table
 from eckart._tables.reading import describe_gaps, fill_gaps, find_gaps, read_measurements
-from eckart._tables.roles import Roles, find_column
+from eckart._tables.roles import Roles
 from eckart._tables.target import LADDER, Cost, cost_of_reducing, read_target
 from eckart._tables.varimax import varimax as varimax_rotation
 from eckart._types import Array

@@ -10,6 +10,7 @@ import numpy as np
 
 from eckart import plot
 from eckart._archive import PathLike
+from eckart._leaders import largest
 from eckart._pages.figures import Points, as_svg
 from eckart._pages.frame import write_page
 from eckart._tables import summary
@@ -68,5 +69,5 @@ def _rows_to_draw(reduction: Reduction) -> np.ndarray:
     rows = spread_rows(len(reduction.scores), MAX_POINTS)
     if len(rows) == len(reduction.scores):
         return rows
-    extremes = [summary._largest(abs(scores), 10) for scores in reduction.scores[:, :4].T]
+    extremes = [largest(abs(scores), 10) for scores in reduction.scores[:, :4].T]
     return np.unique(np.concatenate([rows, *extremes]))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from eckart._errors import InputError
 from eckart._io import cells
 from eckart._io.columns import Found
-from eckart._io.table import listed
+from eckart._io.table import find_column, listed
 from eckart._types import Array
 
 _THINGS = (
@@ -29,20 +28,6 @@ _CLASS = re.compile(r"(.* )?(class|label|target|group|cluster|category|batch)")
 MAX_CLASSES = 50
 LEAST_RUN = 8  # a shorter column can count up by chance
 UNLIKELY = 10  # expected repeats; measurements would have none once in 20,000 times
-
-
-def find_column(name: str, names: Iterable[str], purpose: str) -> str:
-    """The column that a user means by ``name``, whatever its letter case and spacing."""
-    names = list(names)
-    if name in names:
-        return name
-    folded = ["".join(each.casefold().split()) for each in names]
-    wanted = "".join(str(name).casefold().split())
-    if folded.count(wanted) == 1:
-        return names[folded.index(wanted)]
-    near = [names[folded.index(n)] for n in difflib.get_close_matches(wanted, folded[:10_000])]
-    remedy = f"Did you mean {listed(near)}?" if near else f"It has {listed(names)}."
-    raise InputError(f"The table has no column {name!r:.60}, {purpose}. {remedy}")
 
 
 @dataclass

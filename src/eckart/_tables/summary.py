@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from eckart._errors import printable
+from eckart._leaders import largest, members
 from eckart._tables.fitted import BATCH_ENTRIES
 from eckart._types import Array, eps
 
@@ -42,28 +44,18 @@ def components(reduction: Reduction) -> list[Component]:
     dominant = None if view.centred else abs(reduction.scores).argmax(axis=1)
     for i, title in enumerate(view.titles[:DESCRIBED]):
         weights, scores = view.loadings[:, i], reduction.scores[:, i]
-        columns = _largest(abs(weights), LEADING + 1)
+        columns = largest(abs(weights), LEADING + 1)
         columns = columns[abs(weights[columns]) >= 0.4 * abs(weights).max()]
         if dominant is None:
-            high, low = (_largest(sign * scores, min(3, len(scores) // 2)) for sign in (1, -1))
+            high, low = (largest(sign * scores, min(3, len(scores) // 2)) for sign in (1, -1))
             rows = np.append(high, low[::-1])
         else:
-            # A concept's rows are those that belong to it more than to any other.
-            own = dominant == i if np.count_nonzero(dominant == i) > 1 else scores != 0
-            rows = _largest(abs(scores) * own, min(LEADING, int(own.sum())))
+            rows = members(abs(scores), dominant, i, LEADING)
         named = [(reduction.columns[j], float(weights[j])) for j in columns]
         leaders = list(zip(reduction._row_names(rows), scores[rows].tolist(), strict=True))
         share = float(view.shares[i])
         found.append(Component(title, norm * math.sqrt(share), share, named, leaders))
     return found
-
-
-def _largest(values: Array, count: int) -> Array:
-    """Their positions, largest first."""
-    if not 0 < count < len(values):
-        return np.argsort(-values, stable=True)[:count]
-    top = np.sort(np.argpartition(values, -count)[-count:])
-    return top[np.argsort(-values[top], stable=True)]
 
 
 def worst_rows(reduction: Reduction, count: int = 10) -> list[Misfit]:
@@ -80,7 +72,7 @@ def worst_rows(reduction: Reduction, count: int = 10) -> list[Misfit]:
     step = max(BATCH_ENTRIES // A.shape[1], 1)
     parts = (misses(slice(first, first + step)) for first in range(0, len(A), step))
     distances = np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
-    rows, typical = _largest(distances, count), np.median(distances[distances > 0])
+    rows, typical = largest(distances, count), np.median(distances[distances > 0])
     columns, fitted = abs(misses(rows)).argmax(axis=1), result.expand(result.U[rows] * result.s)
     return [
         Misfit(
@@ -153,8 +145,7 @@ def _figure(value: float) -> str:
 
 
 def _plain(name: str) -> str:
-    """Control characters in a label must not reach the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in name[:40])
+    return printable(name[:40])
 
 
 def as_facts(reduction: Reduction) -> dict[str, Any]:

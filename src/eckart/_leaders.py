@@ -1,0 +1,32 @@
+"""Picking the entries that lead a list of scores, or a concept."""
+
+from __future__ import annotations
+
+from numbers import Integral
+
+import numpy as np
+
+from eckart._errors import InputError
+from eckart._types import Array
+
+
+def largest(values: Array, count: int) -> Array:
+    """Their positions, largest first."""
+    if not 0 < count < len(values):
+        return np.argsort(-values, stable=True)[:count]
+    top = np.sort(np.argpartition(values, -count)[-count:])
+    return top[np.argsort(-values[top], stable=True)]
+
+
+def members(strengths: Array, dominant: Array, concept: int, count: int) -> Array:
+    """The strongest of those that belong to this concept more than to any other; or if hardly any
+    do, the strongest of all."""
+    own = (dominant == concept) & (strengths > 0)
+    own = own if own.sum() > 1 else strengths > 0
+    return largest(strengths * own, min(count, int(own.sum())))
+
+
+def require_count(n: object) -> int:
+    if not isinstance(n, Integral) or int(n) < 1:
+        raise InputError(f"n={n!r} must be a whole number of 1 or more.")
+    return int(n)

@@ -1,0 +1,1 @@
+"""Ratings: predictions, recommendations and concepts from a log of who rated what."""
