@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import psutil
@@ -93,6 +94,11 @@ def best_time(solve: Solve, seconds: float) -> float:
         solve()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def clocked(job: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return job(), time.perf_counter() - start
 
 
 def timed(solve: Solve, reference: np.ndarray) -> tuple[float, float]:

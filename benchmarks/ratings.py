@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import resource
-import time
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import best_time, print_row
+from benchmarks.measure import best_time, clocked, print_row
 from eckart import Recommender
 from eckart._ratings.evaluation import ranking_scores, split
 from eckart._ratings.tables import read_log
@@ -23,11 +22,6 @@ FILES = {
     "Jester": "jester/jester-data-1.csv.gz",
     "Last.fm": "lastfm-2k/user_artists.dat",
 }
-
-
-def clocked(job):
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
 
 
 def ones(log):

@@ -66,6 +66,7 @@ def test_demo(capsys):
         assert figure in out
     assert "3 passes find 4 components" in out
     assert "is offered Alien and Serenity" in out
+    assert "in: automobile engine" in out
     assert "16 components hold 84.8%" in out
 
 

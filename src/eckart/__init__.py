@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from eckart._tables.model import TableModel
     from eckart._tables.reduction import Reduction, reduce
     from eckart._tables.shrinkage import denoise
+    from eckart._text.documents import DocumentIndex
+    from eckart._text.words import WordVectors
 
 __version__ = "0.2.0"
 __all__ = [
-    "PCA", "ConvergenceError", "Decomposition", "Info", "InputError", "Recommender", "Reduction",
-    "TableModel", "TruncatedSVD", "complete", "denoise", "image", "load", "plot", "read_matrix",
-    "reduce", "svd",
+    "PCA", "ConvergenceError", "Decomposition", "DocumentIndex", "Info", "InputError",
+    "Recommender", "Reduction", "TableModel", "TruncatedSVD", "WordVectors", "complete", "denoise",
+    "image", "load", "plot", "read_matrix", "reduce", "svd",
 ]  # fmt: skip
 
 # Names load on first use, so that `eckart --help` does not wait for NumPy.
@@ -47,6 +49,8 @@ _HOMES = {
     "Reduction": "_tables.reduction",
     "reduce": "_tables.reduction",
     "denoise": "_tables.shrinkage",
+    "DocumentIndex": "_text.documents",
+    "WordVectors": "_text.words",
 }
 
 

@@ -26,7 +26,7 @@ def members(strengths: Array, dominant: Array, concept: int, count: int) -> Arra
     return largest(strengths * own, min(count, int(own.sum())))
 
 
-def require_count(n: object) -> int:
+def require_count(n: object, name: str = "n") -> int:
     if not isinstance(n, Integral) or int(n) < 1:
-        raise InputError(f"n={n!r} must be a whole number of 1 or more.")
+        raise InputError(f"{name}={n!r} must be a whole number of 1 or more.")
     return int(n)

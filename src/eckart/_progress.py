@@ -2,7 +2,10 @@
 
 import sys
 import time
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
 
@@ -22,6 +25,12 @@ class Progress:
         """Name the stage and the estimated share done. The bar never moves backwards."""
         self._stage, self._share = stage, max(self._share, min(share, 1.0))
         self.tick()
+
+    def each(self, stage: str, share: float, items: Iterable[Item]) -> Iterator[Item]:
+        """For work whose length is not known."""
+        for item in items:
+            self.report(stage, share)
+            yield item
 
     def within_pass(self, share: float) -> None:
         """How far a pass over a disk or a cluster has got. Each begins with a share of 0."""

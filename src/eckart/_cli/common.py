@@ -136,7 +136,7 @@ def show(options: argparse.Namespace, facts: dict[str, Any], lines: Iterable[str
 
 def show_table(options: argparse.Namespace, name: str, columns: dict[str, list[Any]]) -> None:
     """Into the file of -o, as JSON under ``name``, or aligned."""
-    if options.output:
+    if output := getattr(options, "output", None):
         import numpy as np
 
         from eckart._io.write import write_table
@@ -160,7 +160,7 @@ def show_table(options: argparse.Namespace, name: str, columns: dict[str, list[A
                 }
             )
         )
-    elif not options.output:
+    elif not output:
         texts = [
             [k, *(f"{x:.4f}" if isinstance(x, float) else printable(str(x)) for x in v)]
             for k, v in columns.items()
@@ -178,3 +178,33 @@ def save_map(path: Path, model: Any, names: Sequence[Any] | None) -> None:
 
     save_figure(partial(plot.map, model, names), (11, 8), path)
     say([f"Saved {path}."])
+
+
+def by_column(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
+    return {name: [row[i] for row in rows] for i, name in enumerate(names)}
+
+
+def save_fitted(options: argparse.Namespace, model: Any, facts: dict[str, Any]) -> None:
+    model.save(options.output)
+    say([*model.notes, f"Saved {options.output}."])
+    show(options, facts | {"notes": model.notes}, [repr(model).partition(": ")[2][:-1]])
+
+
+def add_corpus(parser: argparse.ArgumentParser, ids: bool = False) -> None:
+    add = parser.add_argument
+    add("corpus", type=Path, nargs="+", help="files or folders; files may be compressed")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the model")
+    add("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("reading the files (default: worked out)").add_argument
+    add("--split", default="auto", choices=["auto", "line", "paragraph", "file"], help="one text")
+    add("--text-field", "--column", metavar="NAME", help="the field or column with the text")
+    if ids:
+        add("--id-field", metavar="NAME", help="the one that names a document")
+    add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis")
+
+
+def corpus_reading(options: argparse.Namespace) -> dict[str, Any]:
+    return {
+        name: getattr(options, name, None)
+        for name in ("split", "text_field", "id_field", "encoding")
+    }

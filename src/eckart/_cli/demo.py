@@ -16,6 +16,10 @@ EXAMPLE = "eckart demo"
 
 FILMS = ["Matrix", "Alien", "Serenity", "Casablanca", "Amelie"]
 RATINGS = "1 1 1 0 0; 3 3 3 0 0; 4 4 4 0 0; 5 5 5 0 0; 0 2 0 4 4; 0 0 0 5 5; 0 1 0 2 2"
+TEXTS = [
+    "car engine needs oil", "automobile engine needs petrol", "car on petrol and oil",
+    "bread from flour, yeast", "cake from flour, sugar", "bread with sugar, yeast",
+]  # fmt: skip
 HEART = ["0110110", "1111111", "1111111", "0111110", "0011100", "0001000"]
 
 
@@ -35,6 +39,7 @@ def run(options: argparse.Namespace) -> None:
         _mended,
         _photograph,
         _recommend,
+        _search,
     ):
         part()
         print(flush=True)
@@ -174,3 +179,11 @@ def _recommend() -> None:
     )
     offered = " and ".join(film for film, _ in model.recommend_for({"Matrix": 5}, 2))
     print(f"   Someone new who likes Matrix is offered {offered}.")
+
+
+def _search() -> None:
+    print("11. Search by meaning, in six short texts")
+    index, words = eckart.DocumentIndex(2).fit(TEXTS), eckart.WordVectors(2, 2).fit(TEXTS)
+    for position, score in index.search("car", 3):
+        print(f"   'car' scores {score:.2f} in: {TEXTS[position]}")
+    print(f"   The word nearest to 'bread' is {words.similar('bread', 1)[0][0]!r}.")

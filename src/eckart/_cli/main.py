@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import eckart
-from eckart._cli import apply, demo, image, mend, ratings, reduce, svd
+from eckart._cli import apply, demo, documents, image, mend, ratings, reduce, svd, words
 from eckart._errors import ConvergenceError, InputError
 
 COMMANDS: dict[str, Any] = {
@@ -20,6 +20,8 @@ COMMANDS: dict[str, Any] = {
     "complete": mend.Complete,
     "image": image,
     "ratings": ratings,
+    "words": words,
+    "documents": documents,
     "demo": demo,
 }
 

@@ -35,10 +35,8 @@ class Fit:
 
         common.require_outputs([options.output], list(filter(None, (options.log, options.titles))))
         model = Recommender().fit(options.log, titles=options.titles, **_reading(options))
-        model.save(options.output)
-        common.say([*model.notes, f"Saved {options.output}."])
         facts = {"users": len(model.users), "items": len(model.items), "ratings": model._matrix.nnz}
-        common.show(options, facts | {"notes": model.notes}, [repr(model).partition(": ")[2][:-1]])
+        common.save_fitted(options, model, facts)
 
 
 class Evaluate:

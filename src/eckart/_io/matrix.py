@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
 import io
 import lzma
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +18,7 @@ from eckart._archive import PathLike, reading
 from eckart._errors import InputError
 from eckart._io import containers
 from eckart._io.dialect import Dialect
+from eckart._io.packed import start_of, unpacked
 from eckart._sources.raw import RawFile
 from eckart._sources.stored import Mapped, Sliced, Stored
 
@@ -28,11 +26,6 @@ if TYPE_CHECKING:
     from eckart._io.columns import Chooser
     from eckart._io.table import Table
 
-_PACKERS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _NPY, _ZIP, _PARQUET, _EXCEL = b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 # Text is parsed in pieces. A piece takes up to twelve times its size while that goes on.
 PIECE_BYTES, PIECE_SHARE = 8_000_000, 40
@@ -130,13 +123,8 @@ class _Reader:
             if not any(self.path.rglob("*.parq*")):
                 raise InputError("This folder is neither a Zarr store nor a Parquet data set.")
             return self._parquet()
-        with ExitStack() as stack:
-            file: Any = stack.enter_context(self.path.open("rb"))
-            file = file if file.seekable() else io.BytesIO(file.read())
-            for magic, unpack in _PACKERS.items():
-                if _start(file).startswith(magic):
-                    file = stack.enter_context(unpack(file))
-            return self._from_file(file, _start(file))
+        with unpacked(self.path) as file:
+            return self._from_file(file, start_of(file))
 
     def _from_file(self, file: Any, start: bytes) -> Any:
         if start.startswith(_NPY):
@@ -168,8 +156,9 @@ class _Reader:
     def _text(self, file: Any, dialect: Dialect) -> Any:
         from eckart._io.delimited import read_pieces
 
-        line = len(start := file.read(1 << 20)) // (start.count(b"\n") + start.count(b"\r") + 1)
-        file.seek(0)
+        line = len(start := start_of(file, 1 << 20)) // (
+            start.count(b"\n") + start.count(b"\r") + 1
+        )
         size = min(
             max(PIECE_BYTES, min(PIECE_LINES * line, 400_000_000)), self.budget // PIECE_SHARE
         )
@@ -197,12 +186,6 @@ class _Reader:
         if spool is not None:
             return Sliced(spool, str(self.path))
         return held[0] if len(held) == 1 else np.concatenate(held)
-
-
-def _start(file: Any) -> bytes:
-    start: bytes = file.read(64)
-    file.seek(0)
-    return start
 
 
 def _is_npz(file: Any) -> bool:

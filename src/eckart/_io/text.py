@@ -9,6 +9,7 @@ from typing import IO, Any, AnyStr
 import chardet
 
 from eckart._errors import InputError
+from eckart._io.packed import start_of
 
 SAMPLE_BYTES = 200_000  # all that chardet looks at
 FIRST_LINES = 12  # however long they are, so that the layout can be told
@@ -17,8 +18,7 @@ QUOTED_LINES = 1000  # a quote that is open for longer is a stray one, such as a
 
 def pieces_of_text(file: Any, size: int, encoding: str | None, notes: list[str]) -> Iterator[bytes]:
     """``file`` is binary and seekable. Its first text that is not ASCII decides the encoding."""
-    sample = file.read(SAMPLE_BYTES)
-    file.seek(0)
+    sample = start_of(file, SAMPLE_BYTES)
     encoding = encoding or _encoding(sample, notes)
     if encoding != "ascii" or b"\n" not in sample:
         with io.TextIOWrapper(file, encoding, errors="replace") as text:
@@ -35,7 +35,7 @@ def pieces_of_text(file: Any, size: int, encoding: str | None, notes: list[str])
 def _encoding(sample: bytes, notes: list[str]) -> str:
     name = chardet.detect(sample, empty_input_encoding="ascii")["encoding"]
     if name is None:
-        raise InputError("This is not text, nor a matrix in any format that eckart reads.")
+        raise InputError("This is not text, nor in any other format that eckart reads.")
     if not name.lower().startswith(("ascii", "utf")):
         notes.append(f"Read the text as {name}.")
     return name
@@ -55,3 +55,9 @@ def _pieces(file: IO[AnyStr], size: int, quote: AnyStr) -> Iterator[AnyStr]:
             quotes += parts[-1].count(quote)
         yield quote[:0].join(parts)
         parts = []
+
+
+def as_text(file: Any, encoding: str | None) -> IO[str]:
+    """A binary, seekable file, whose start decides the encoding."""
+    encoding = encoding or _encoding(start_of(file, SAMPLE_BYTES), [])
+    return io.TextIOWrapper(file, encoding.replace("ascii", "utf-8"), errors="replace")

@@ -26,8 +26,8 @@ from eckart._tables.ranks import decompose_table
 from eckart._tables.reading import describe_gaps, fill_gaps, find_gaps, read_measurements
 from eckart._tables.roles import Roles
 from eckart._tables.target import LADDER, Cost, cost_of_reducing, read_target
-from eckart._tables.varimax import varimax as varimax_rotation
 from eckart._types import Array
+from eckart._varimax import varimax as varimax_rotation
 from eckart._view import View
 
 Gaps = Literal["fill", "drop", "refuse"]

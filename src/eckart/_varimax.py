@@ -10,14 +10,16 @@ from eckart._types import Array
 MAX_STEPS, SETTLED = 1000, 1e-12
 
 
-def varimax(loadings: Array, s: Array) -> Array:
+def varimax(loadings: Array, s: Array, evens: bool = True) -> Array:
     """The rotation after which each column of the data weighs on as few components as it can.
 
-    Rows are given equal length first. The components come out strongest first, each with its
-    largest weight positive.
+    With ``evens``, rows get equal length first. The components come out strongest first, each
+    with its largest weight positive.
     """
     lengths = np.linalg.norm(loadings, axis=1)
     used = lengths > 1e-8 * lengths.max()
+    if not evens:
+        lengths[:] = np.mean(lengths[used] ** 4) ** 0.25
     L, rotation, gain = loadings[used] / lengths[used, None], np.eye(len(s)), 0.0
     for step in range(MAX_STEPS):
         turned = L @ rotation

@@ -1,0 +1,144 @@
+"""Word vectors and search beside gensim's, from raw text; and a corpus of 50 million words."""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import re
+import resource
+import tempfile
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.inputs import GCIDE
+from benchmarks.measure import best_time, clocked, print_row
+from eckart import DocumentIndex, WordVectors
+from eckart._text.scoring import score
+from eckart._text.tokens import tokenize
+from eckart._threads import default_threads
+
+TESTS = "wordsim353.tsv", "simlex999.txt", "questions-words.txt"
+COLLECTIONS = {
+    "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL"),
+    "Cranfield": ("cranfield/cran.all.1400", "cranfield/cran.qry", "cranfield/cranqrel"),
+}
+
+
+def paragraphs() -> list[str]:
+    with gzip.open(GCIDE, "rt", encoding="latin-1") as file:
+        return [text for text in file.read().split("\n\n") if text.strip()]
+
+
+def words(folder: Path) -> None:
+    from gensim.models import KeyedVectors, Word2Vec
+
+    texts = paragraphs()
+    WordVectors().fit(texts[:20_000])
+    model, seconds = clocked(partial(WordVectors().fit, texts))
+    print_row("GCIDE", "WordSim-353", "SimLex-999", "analogies", "s", heading=True)
+    print_row(
+        "eckart",
+        *(f"{model.evaluate(folder / name).score:.3f}" for name in TESTS),
+        f"{seconds:.1f}",
+    )
+    for name in "vectors.txt", "vectors.bin":
+        with tempfile.TemporaryDirectory() as scratch:
+            model.export(path := Path(scratch, name))
+            loaded = KeyedVectors.load_word2vec_format(str(path), binary=name.endswith("bin"))
+        for word in "king", "river", "green":
+            assert [w for w, _ in loaded.most_similar(word)] == [w for w, _ in model.similar(word)]
+    peer, seconds = clocked(
+        lambda: Word2Vec(list(map(tokenize, texts)), sg=1, workers=default_threads()).wv
+    )
+    found = (
+        score(
+            peer.get_normed_vectors(), lambda w: peer.key_to_index.get(w.lower(), -1), folder / name
+        )
+        for name in TESTS
+    )
+    print_row("gensim's skip-gram", *(f"{each.score:.3f}" for each in found), f"{seconds:.1f}")
+
+
+def smart(path: Path) -> list[str]:
+    """Each record's title and abstract."""
+    records = re.split(r"(?m)^\.I .*\n", path.read_text())[1:]
+    return [" ".join(re.findall(r"(?ms)^\.[TW] *\n(.*?)(?=^\.[A-Z] *$|\Z)", r)) for r in records]
+
+
+def precision(folder: Path, name: str) -> float:
+    documents, queries, judgements = (folder / path for path in COLLECTIONS[name])
+    index, relevant, found = DocumentIndex().fit(smart(documents)), defaultdict(set), []
+    for cells in map(str.split, judgements.read_text().splitlines()):
+        if cells and int(cells[-1]) > 0:
+            relevant[int(cells[0]) - 1].add(int(cells[-2]) - 1)
+    for number, query in enumerate(smart(queries)):
+        hits = np.flatnonzero([d in relevant[number] for d, _ in index.search(query, len(index))])
+        found.append((np.arange(1, len(hits) + 1) / (hits + 1)).sum() / len(relevant[number]))
+    return float(np.mean(found))
+
+
+def search(folder: Path) -> None:
+    from gensim import corpora, models, similarities
+
+    print_row("collection", "mean average precision", heading=True)
+    for name in COLLECTIONS:
+        print_row(name, f"{precision(folder, name):.3f}")
+    texts, query = paragraphs(), "a small bird that sings at night"
+    DocumentIndex().fit(texts[:20_000])
+    index, seconds = clocked(partial(DocumentIndex().fit, texts))
+    print()
+    print_row(f"GCIDE's {len(texts):,} paragraphs", "index s", "query ms", heading=True)
+    print_row(
+        "eckart", f"{seconds:.1f}", f"{1000 * best_time(partial(index.search, query), 1):.1f}"
+    )
+
+    def fit():
+        split = list(map(tokenize, texts))
+        dictionary = corpora.Dictionary(split)
+        dictionary.filter_extremes(2, 1.0, None)
+        bags = list(map(dictionary.doc2bow, split))
+        weights = models.TfidfModel(bags)
+        return dictionary, bags, weights, models.LsiModel(weights[bags], 100, dictionary)
+
+    (dictionary, bags, weights, lsi), seconds = clocked(fit)
+    matrix = similarities.MatrixSimilarity(lsi[weights[bags]], num_best=10, num_features=100)
+    asking = best_time(lambda: matrix[lsi[weights[dictionary.doc2bow(tokenize(query))]]], 1)
+    print_row("gensim's TF-IDF and LsiModel", f"{seconds:.1f}", f"{1000 * asking:.1f}")
+
+
+def generated(count: int):
+    """Texts of 50 words by Zipf's law over a million, a third of them shifted by their topic."""
+    rng, names = np.random.default_rng(0), np.array([f"w{i:x}" for i in range(10**6)], object)
+    for _ in range(count // 10**6):
+        ranks = (1e6 ** rng.random((20_000, 50)) - 1).astype(int)
+        ranks += (rng.random(ranks.shape) < 1 / 3) * rng.integers(0, 200, (20_000, 1)) * 50
+        yield from map(" ".join, names[ranks % 10**6].tolist())
+
+
+def scale(_: Path) -> None:
+    print_row("words", "WordVectors s", "DocumentIndex s", "peak GB so far", heading=True)
+    for count in 10**7, 5 * 10**7:
+        with tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, "corpus.txt")).open("w") as file:
+                file.writelines(f"{line}\n" for line in generated(count))
+            times = [clocked(partial(kind().fit, path))[1] for kind in (WordVectors, DocumentIndex)]
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print_row(f"{count:,}", *(f"{x:.1f}" for x in (*times, peak)))
+
+
+def main() -> None:
+    parts = {"scale": scale, "words": words, "search": search}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help=f"with {', '.join(TESTS)}, med/ and cranfield/")
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    options = parser.parse_args()
+    for name in options.parts or parts:
+        parts[name](options.folder)
+        print()
+
+
+if __name__ == "__main__":
+    main()

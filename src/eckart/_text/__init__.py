@@ -1,0 +1,1 @@
+"""Text: word vectors, and search by meaning."""
