@@ -62,7 +62,7 @@ def test_bad_input_is_one_line_and_loses_nothing(table, arguments, message, caps
 def test_demo(capsys):
     assert main(["demo"]) == 0
     out = capsys.readouterr().out
-    for figure in ("-45.00", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
+    for figure in ("-45°", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
         assert figure in out
     assert "3 passes find 4 components" in out
     assert "is offered Alien and Serenity" in out

@@ -112,7 +112,7 @@ def test_analogies_and_their_evaluation(tmp_path):
     (path := tmp_path / "test").write_text(": people\nMan King Woman Queen\nman boy woman girl\n")
     assert model.evaluate(path) == ("accuracy", 1, 1, 2)
     path.write_text("Word 1;Word 2;Mean\nman;man;9,5\nman;king;5\nman;queen;1\n")
-    assert model.evaluate(path) == ("spearman", 1, 3, 3)
+    assert model.evaluate(path) == ("spearman", pytest.approx(1), 3, 3)
 
 
 def test_search_finds_texts_without_the_word():

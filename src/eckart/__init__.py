@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eckart import image, plot
     from eckart._errors import ConvergenceError, InputError
+    from eckart._explain.explanation import explain
     from eckart._io.matrix import read_matrix
     from eckart._load import load
     from eckart._ratings.recommender import Recommender
@@ -28,7 +29,7 @@ __version__ = "0.2.0"
 __all__ = [
     "PCA", "ConvergenceError", "Decomposition", "DocumentIndex", "Info", "InputError",
     "Recommender", "Reduction", "TableModel", "TruncatedSVD", "WordVectors", "complete", "denoise",
-    "image", "load", "plot", "read_matrix", "reduce", "svd",
+    "explain", "image", "load", "plot", "read_matrix", "reduce", "svd",
 ]  # fmt: skip
 
 # Names load on first use, so that `eckart --help` does not wait for NumPy.
@@ -36,6 +37,7 @@ _MODULES = ("image", "plot")
 _HOMES = {
     "ConvergenceError": "_errors",
     "InputError": "_errors",
+    "explain": "_explain.explanation",
     "read_matrix": "_io.matrix",
     "load": "_load",
     "Recommender": "_ratings.recommender",

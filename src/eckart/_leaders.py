@@ -9,11 +9,17 @@ import numpy as np
 from eckart._errors import InputError
 from eckart._types import Array
 
+RUN = 512
+
 
 def largest(values: Array, count: int) -> Array:
     """Their positions, largest first."""
     if not 0 < count < len(values):
         return np.argsort(-values, stable=True)[:count]
+    if len(values) > 100 * RUN and count <= 50:  # the best of each run give a bar for all
+        peaks = values[: len(values) // RUN * RUN].reshape(-1, RUN).max(axis=1)
+        top = np.flatnonzero(values >= np.sort(peaks)[-count])
+        return top[np.argsort(-values[top], stable=True)[:count]]
     top = np.sort(np.argpartition(values, -count)[-count:])
     return top[np.argsort(-values[top], stable=True)]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -48,7 +47,9 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _typed(text: str) -> list[list[float]]:
-    return [[float(cell) for cell in row.split()] for row in text.split(";")]
+    from eckart._explain.subject import typed
+
+    return typed(text)
 
 
 def _numbers(values: Any) -> str:
@@ -57,10 +58,8 @@ def _numbers(values: Any) -> str:
 
 def _geometry() -> None:
     print("1. Every matrix rotates, stretches and rotates")
-    U, s, Vt = eckart.svd(_typed("3 0; 4 5"))
-    first, second = (math.degrees(math.atan2(y, x)) for x, y in (Vt[0] * [1, -1], U[:, 0]))
-    print(f"   [3 0; 4 5] rotates by {first:.2f} degrees, stretches by {_numbers(s)},")
-    print(f"   and rotates by {second:.2f} degrees.")
+    step = eckart.explain("3 0; 4 5").sections["geometry"].steps[0]
+    print(f"   For [3 0; 4 5]:{step.text.partition(':')[2]}")
 
 
 def _layers() -> None:

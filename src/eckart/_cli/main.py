@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import eckart
-from eckart._cli import apply, demo, documents, image, mend, ratings, reduce, svd, words
+from eckart._cli import apply, demo, documents, explain, image, mend, ratings, reduce, svd, words
 from eckart._errors import ConvergenceError, InputError
 
 COMMANDS: dict[str, Any] = {
@@ -22,6 +23,7 @@ COMMANDS: dict[str, Any] = {
     "ratings": ratings,
     "words": words,
     "documents": documents,
+    "explain": explain,
     "demo": demo,
 }
 
@@ -66,6 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not end a command
     try:
         status = main()
         sys.stdout.flush()

@@ -116,6 +116,12 @@ def as_picture(source: Any) -> Picture:
     return Picture(pixels)
 
 
+def is_picture(path: PathLike) -> bool:
+    """By its ending: Pillow also claims HDF5, and some text, by their content."""
+    kind = Image.registered_extensions().get(Path(path).suffix.lower())
+    return kind not in (None, "HDF5", "FITS", "GRIB", "BUFR")
+
+
 def read_picture(path: PathLike) -> Picture:
     damage = SyntaxError, RuntimeError, TypeError, struct.error, IndexError
     with reading(path, "an image", *damage), warnings.catch_warnings(action="ignore"):

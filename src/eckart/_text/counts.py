@@ -14,6 +14,7 @@ from eckart._types import Array
 
 # A word with more than this share of the tokens, and this many, is thinned out.
 COMMON_SHARE, COMMON_COUNT = 1.5e-4, 300
+MAX_PAIRS = 40_000_000
 SMOOTHING = 0.75  # of the contexts' counts; without it rare contexts dominate
 
 
@@ -106,8 +107,13 @@ def total(matrices: Iterable[Any]) -> Any:
 
 def positive_pmi(upper: Any) -> Any:
     """Contexts by words: how much more often they meet than chance would have it, in logarithms."""
+    ones = np.ones(upper.shape[1], np.float32)
+    sums = (upper @ ones + ones @ upper).clip(1)
+    if upper.nnz > MAX_PAIRS:  # most are seen once and far apart, which says the least
+        upper.data[upper.data <= np.quantile(upper.data[::101], 1 - MAX_PAIRS / upper.nnz)] = 0
+        upper.eliminate_zeros()
     M = upper + upper.T.tocsr()
-    sums = (M @ np.ones(M.shape[1], np.float32)).clip(1)
+    del upper
     contexts = sums**SMOOTHING
     M.data /= np.repeat(contexts / contexts.sum(), np.diff(M.indptr))
     M.data /= sums[M.indices]

@@ -80,10 +80,9 @@ class DocumentIndex:
         )
         self._fitted, self._linking, self._weights = fitted._without_left(), linking, weights
         self._vocabulary, self._ids, self._snippets = vocabulary, Names(ids), snippets
-        self._postings, self._vectors = (
-            matrix.tocsc(),
-            counts.unit_rows(np.multiply(fitted.U, fitted.s, out=fitted.U)),
-        )
+        vectors = counts.unit_rows(np.multiply(fitted.U, fitted.s, out=fitted.U))
+        # BLAS reads long columns a fifth faster than short rows.
+        self._postings, self._vectors = matrix.tocsc(), np.asfortranarray(vectors)
         return self
 
     def add(self, documents: Any, **reading: Any) -> Self:
@@ -99,7 +98,7 @@ class DocumentIndex:
         matrix, old = counts.log_entropy(matrix, weights), self._postings.copy()
         old.resize(len(self), len(weights))
         self._postings = sparse.vstack([old, matrix.tocsc()], "csc")
-        self._vectors = np.vstack([self._vectors, self._latent(matrix)])
+        self._vectors = np.asfortranarray(np.vstack([self._vectors, self._latent(matrix)]))
         self._vocabulary, self._weights = vocabulary, weights
         self._ids, self._snippets = Names(ids), self._snippets + snippets
         return self
@@ -267,7 +266,7 @@ class DocumentIndex:
         scores = self._vectors @ ((1 - KEYWORDS) * self._latent(row)[0])
         for word, weight in zip(row.indices.tolist(), (KEYWORDS * row.data).tolist(), strict=True):
             span = slice(*postings.indptr[word : word + 2])
-            scores[postings.indices[span]] += weight * postings.data[span]
+            np.add.at(scores, postings.indices[span], weight * postings.data[span])
         top = [i for i in largest(scores, n + (without is not None)).tolist() if i != without]
         return [(self._ids.list[i], float(scores[i])) for i in top[:n]]
 
