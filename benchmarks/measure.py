@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -99,6 +102,17 @@ def best_time(solve: Solve, seconds: float) -> float:
 def clocked(job: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     return job(), time.perf_counter() - start
+
+
+def command(*arguments: object) -> tuple[float, int]:
+    """The seconds and peak bytes of a fresh Python with these arguments."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise RuntimeError(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
 def timed(solve: Solve, reference: np.ndarray) -> tuple[float, float]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import gzip
 import re
-import resource
 import tempfile
 from collections import defaultdict
 from functools import partial
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs import GCIDE
-from benchmarks.measure import best_time, clocked, print_row
+from benchmarks.measure import best_time, clocked, command, print_row
 from eckart import DocumentIndex, WordVectors
 from eckart._text.scoring import score
 from eckart._text.tokens import tokenize
@@ -119,14 +118,18 @@ def generated(count: int):
 
 
 def scale(_: Path) -> None:
-    print_row("words", "WordVectors s", "DocumentIndex s", "peak GB so far", heading=True)
+    print_row("words", "words fit s", "peak GB", "documents fit s", "peak GB", heading=True)
     for count in 10**7, 5 * 10**7:
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "corpus.txt")).open("w") as file:
                 file.writelines(f"{line}\n" for line in generated(count))
-            times = [clocked(partial(kind().fit, path))[1] for kind in (WordVectors, DocumentIndex)]
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        print_row(f"{count:,}", *(f"{x:.1f}" for x in (*times, peak)))
+            cells = []
+            for kind in "words", "documents":
+                seconds, peak = command(
+                    "-m", "eckart", kind, "fit", path, "-o", path.with_suffix(".npz")
+                )
+                cells += [f"{seconds:.1f}", f"{peak / 1e9:.1f}"]
+        print_row(f"{count:,}", *cells)
 
 
 def main() -> None:

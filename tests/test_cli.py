@@ -59,7 +59,8 @@ def test_bad_input_is_one_line_and_loses_nothing(table, arguments, message, caps
     assert table.read_bytes() == before
 
 
-def test_demo(capsys):
+def test_demo(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert main(["demo"]) == 0
     out = capsys.readouterr().out
     for figure in ("-45°", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
@@ -67,6 +68,8 @@ def test_demo(capsys):
     assert "3 passes find 4 components" in out
     assert "is offered Alien and Serenity" in out
     assert "in: automobile engine" in out
+    assert [path.name for path in tmp_path.iterdir()] == ["eckart-demo.html"]
+    assert (tmp_path / "eckart-demo.html").read_text("utf-8").count("<iframe") == 2
     assert "16 components hold 84.8%" in out
 
 

@@ -27,6 +27,7 @@ Scored = list[tuple[Any, float]]
 
 DIM, TOL = 100, 0.03
 KEYWORDS = 0.3  # the weight of the words themselves in a score; the rest is for their meaning
+MAX_LINKING = 200_000  # the commonest words span the meanings; rarer ones are only matched
 SNIPPET = 160
 COMMON, TOPIC_WORDS = 0.15, 3000  # a word in this share of the documents names no topic
 _UNTELLING = re.compile("[a-z]|[0-9]+")
@@ -63,16 +64,19 @@ class DocumentIndex:
         weights = counts.entropy_weights(matrix)
         matrix = counts.log_entropy(matrix, weights)
         # A word of one document alone relates it to no other, and such words are half of all.
-        shared = np.bincount(matrix.indices) > 1
-        linking = np.flatnonzero(shared | (shared.sum() < 10 * (self.dim or DIM)))
+        frequencies = np.bincount(matrix.indices)
+        shared = int((frequencies > 1).sum())
+        count = min(shared, MAX_LINKING) if shared >= 10 * (self.dim or DIM) else MAX_LINKING
+        linking = np.sort(largest(frequencies, count))
         most = min(len(ids), len(linking))
         if (self.dim or 0) > most:
             raise InputError(
                 f"The corpus is too small for dim={self.dim}: it has {len(ids):,} documents and "
                 f"{len(weights):,} words. Give a dim up to {most}, or leave it out."
             )
-        part = matrix[:, linking]
-        fitted = svd(part, self.dim or min(DIM, max(most // 3, min(most, 2))), tol=TOL)
+        fitted = svd(
+            matrix[:, linking], self.dim or min(DIM, max(most // 3, min(most, 2))), tol=TOL
+        )
         fitted = (
             fitted.truncate(int((fitted.s > 1e-4 * fitted.s[0]).sum()))
             if fitted.s[-1] <= 1e-4 * fitted.s[0]
