@@ -165,6 +165,7 @@ def test_the_latest_of_a_repeated_pair_counts():
         LOG.to_csv(index=False, header=False, sep="\t"),
         LOG.to_csv(index=False, header=False).replace(",", "::"),
         LOG.iloc[:, ::-1].rename(columns=str.upper).to_csv(sep=";", decimal=","),
+        LOG.astype(float).to_csv(index=False),
         "My ratings\n\n" + LOG.assign(timestamp="2024-03-01").to_csv(index=False),
         LOG.iloc[:, :3].set_axis(["who", "what", "points"], axis=1).to_csv(index=False),
         "\n".join(",".join(map(str, [(row > 0).sum(), *np.where(row, row, 99)])) for row in WIDE),
@@ -190,6 +191,15 @@ def test_a_log_of_words_alone(header, tmp_path):
     assert ids(model.recommend("bob")) == ["Matrix, The"]
     with pytest.raises(eckart.InputError, match="can only rank"):
         model.predict("bob", "Alien")
+
+
+def test_one_wild_rating_does_not_make_counts_of_them_all():
+    wild = LOG.assign(rating=LOG.rating.mask(LOG.index == 2, 999))
+    assert Recommender().fit(wild)._predictor is not None
+    with pytest.raises(eckart.InputError, match=r"data row 3 .* is infinite"):
+        Recommender().fit(wild.replace(999, np.inf))
+    plays = LOG.assign(rating=2.0 ** np.arange(20))
+    assert Recommender().fit(plays)._predictor is None
 
 
 def test_saving_keeps_everything(tmp_path):

@@ -130,6 +130,18 @@ def test_long_identifiers_and_late_accents_survive_a_table_in_pieces(run, monkey
     assert scores[["town", "id"]].equals(table[["town", "id"]])
 
 
+def test_one_mark_is_not_read_letter_by_letter():
+    table = FRAME.assign(a=FRAME.a.mask(FRAME.index == 0, -99).mask(FRAME.index == 1, 9))
+    for mark in ("-99", -99, ["-99"]):
+        assert eckart.reduce(table, missing=mark)._gaps.sum() == 1
+
+
+def test_a_column_of_mostly_words_is_not_set_aside_in_silence():
+    table = FRAME.assign(a=FRAME.a.astype(object).mask(FRAME.index > 9, "n.d."))
+    assert any("mostly text such as 'n.d.'" in note for note in eckart.reduce(table).notes)
+    assert "a" in eckart.reduce(table, use="a", missing="n.d.").columns
+
+
 def test_films_as_concepts(run):
     Path("films.csv").write_text(FILMS)
     facts = run("reduce films.csv --no-center --no-scale --json")

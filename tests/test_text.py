@@ -170,6 +170,7 @@ def write_csv(path):
             lambda p: p.write_text("\n".join(json.dumps({"n": 1, "Text": t}) for t in TEXTS)),
         ),
         ("a.csv", write_csv),
+        ("one.csv", lambda p: p.write_text("text\n" + "".join(f'"{t}"\n' for t in TEXTS), "utf-8")),
     ],
 )
 def test_forms_of_one_corpus(name, write, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from eckart._errors import InputError
 
@@ -27,6 +28,10 @@ class Dialect:
     """Lets a table hold no numbers; its first row is then a header if this knows a word in it."""
 
     def __post_init__(self) -> None:
+        marks: Any = (
+            self.missing if isinstance(self.missing, list | tuple | set) else [self.missing]
+        )
+        object.__setattr__(self, "missing", tuple(map(str, marks)))
         mark = self.delimiter
         if mark is not None and (len(mark.encode()) != 1 or mark in '\r\n"'):
             raise InputError(f"delimiter={mark!r} must be one character, such as ';'.")

@@ -16,6 +16,7 @@ from eckart._io.dialect import Dialect
 
 SAMPLE_LINES, SAMPLE_BYTES, SAMPLE_CELLS = 300, 200_000, 2000
 DOUBLE_COLON = "\x1f"  # stands for "::", since Arrow splits at one character
+NO_DELIMITER = "\x1e"
 DELIMITERS = DOUBLE_COLON + ";\t|,"
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
 # A spreadsheet's errors, such as #DIV/0! and #N/A, also start with a hash.
@@ -205,6 +206,11 @@ def _of_words(sample: bytes, delimiter: str | None, dialect: Dialect) -> Layout 
         widths = Counter(len(row.cells) for row in rows).most_common(1)
         found += [(mark, [row for row in rows if len(row.cells) == width]) for width, _ in widths]
     mark, rows = max(found, key=lambda each: len(each[1]), default=("", []))
+    lines = [] if delimiter else _rows(sample, NO_DELIMITER)
+    # One column, if the first line has no separator and the others do not agree on one.
+    unsplit = len(lines) > 1 and (not rows or rows[0].line > lines[0].line)
+    if unsplit and len(rows) < max(0.8 * (len(lines) - 1), 2):
+        mark, rows = NO_DELIMITER, lines
     columns = zip(*(row.cells for row in rows), strict=True)
     if not rows or any(2 * sum(map(is_value, cells)) >= len(cells) for cells in columns):
         return None

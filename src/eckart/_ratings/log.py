@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -83,6 +83,10 @@ def as_log(users: Any, items: Any, ratings: Any, timestamps: Any, reading: dict[
 
         log = read_log(users, item=items, rating=ratings, time=timestamps, **reading)
     else:
+        users, items, ratings, timestamps = (
+            list(column) if isinstance(column, Iterator) else column
+            for column in (users, items, ratings, timestamps)
+        )
         given = {"users": users, "items": items, "ratings": ratings, "timestamps": timestamps}
         lengths = {name: len(column) for name, column in given.items() if column is not None}
         if len(set(lengths.values())) > 1:
@@ -117,5 +121,8 @@ def _numbers(ratings: Any) -> Array:
 def are_counts(values: Array) -> bool:
     """Plays and clicks have a long tail, and even a low one is a sign of interest."""
     some = values[:: max(len(values) // 100_000, 1)]
-    some = some[~np.isnan(some)]
-    return bool(len(some) and some.min() >= 0 and some.max() > max(25 * np.median(some), 20))
+    some = some[np.isfinite(some)]
+    if not len(some) or some.min() < 0:
+        return False
+    usual, high = np.quantile(some, [0.5, 0.98], method="lower")
+    return bool(high > 10 * max(usual, 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -16,7 +17,7 @@ from eckart._errors import InputError
 from eckart._io import cells
 from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, find_column, listed
+from eckart._io.table import Table, find_column, listed, refuse_gap
 from eckart._names import Names
 from eckart._ratings.log import Log, are_counts
 from eckart._tabular import read_table
@@ -125,6 +126,7 @@ def read_log(
     said = ", ".join(f"{role} from {name!r}" for role, name in roles.items() if name)
     table.notes.append(f"Read the {said}.")
     ratings = table.values[:, 0] if roles["rating"] else None
+    refuse_gap(np.where(np.isinf(table.values), np.inf, 0), table.place)
     if ratings is not None and "rating" in columns.guessed and are_counts(ratings):
         table.notes.append(
             f"Column {roles['rating']!r} holds counts, so each row counts as interest."
@@ -155,18 +157,20 @@ def _ids(table: Table, name: str, source: Any, is_text: bool) -> tuple[Names, Ar
 
 def _typed(names: list[str]) -> list[Any]:
     """Whole numbers, if all are written as such."""
-    whole = re.compile("0|-?[1-9][0-9]{0,18}").fullmatch
-    return list(map(int, names)) if all(map(whole, names)) else list(names)
+    found = list(map(re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0)?").fullmatch, names))
+    numbers = [int(match[1]) for match in found if match]
+    return numbers if len(set(numbers)) == len(names) else list(names)
 
 
 def _times(column: Any, name: str) -> Array:
     column = pc.utf8_trim_whitespace(column)
     for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
-        try:
+        with suppress(pa.ArrowInvalid):
             return np.asarray(column.cast(kind).to_numpy())
-        except pa.ArrowInvalid as error:
-            reason = error
-    raise InputError(f"Column {name!r} must hold numbers or dates such as 2024-03-01 ({reason}).")
+    raise InputError(
+        f"Column {name!r}, which starts with {column[0].as_py()!r:.40}, must hold only numbers or "
+        "dates such as 2024-03-01. Convert it, or delete it to go by the rows' order."
+    )
 
 
 def _from_wide(table: Table, user: str | None, guesses_mark: bool, first: int) -> Log:

@@ -53,6 +53,19 @@ class Roles:
         label = (text | found.empty | asked) & ~used
         if text.any():
             found.notes.append(f"Kept as labels: {listed([names[i] for i in text.nonzero()[0]])}.")
+        for i in np.flatnonzero(text & ~asked).tolist():
+            numbers = ~np.isnan(found.values[i])
+            if found.cells and found.heading[names[i]] and 0.1 < numbers.mean() < 1:
+                word = next(
+                    filter(
+                        None, (c.strip() for c in found.cells[i].filter(~numbers)[:99].to_pylist())
+                    ),
+                    "",
+                )
+                found.notes.append(
+                    f"Column {names[i]!r:.60} has numbers too, but mostly text such as "
+                    f"{word!r:.30}. To analyse it, give --use and --missing."
+                )
         for i, reason in _identifiers(found, ~label & ~used, int((~label).sum())).items():
             label[i] = True
             found.notes.append(f"Left column {names[i]!r:.60} out of the analysis: {reason}.")
