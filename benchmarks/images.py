@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import time
 from functools import partial
@@ -12,7 +11,7 @@ import numpy as np
 from PIL import Image
 from skimage.metrics import structural_similarity
 
-from benchmarks.measure import best_time, print_row
+from benchmarks.measure import best_time, print_row, run_parts
 from eckart import image
 from eckart._image import codec
 from eckart._image.picture import Picture
@@ -135,16 +134,5 @@ def denoising(folder: Path) -> None:
         print_row(sigma, *cells)
 
 
-def main() -> None:
-    parts = {"sizes": sizes, "times": times, "denoising": denoising}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="of RGB PNGs, with grey ones in set12/")
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    options = parser.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.folder)
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, [sizes, times, denoising], "of RGB PNGs, with grey ones in set12/")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import multiprocessing
 import os
 import subprocess
@@ -10,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -143,3 +145,15 @@ def print_row(*cells: object, heading: bool = False) -> None:
         "|" + ("\n" + "|---" * len(cells) + "|") * heading,
         flush=True,
     )
+
+
+def run_parts(description: str | None, parts: list[Callable[..., None]], folder: str = "") -> None:
+    """Run those that the command line names, or all. ``folder`` describes the one they read."""
+    parser, named = argparse.ArgumentParser(description=description), {p.__name__: p for p in parts}
+    if folder:
+        parser.add_argument("folder", type=Path, help=folder)
+    parser.add_argument("parts", nargs="*", help=", ".join(named))
+    options = parser.parse_args()
+    for name in options.parts or named:
+        named[name](*[options.folder] if folder else [])
+        print()

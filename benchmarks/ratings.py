@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import resource
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import best_time, clocked, print_row
+from benchmarks.measure import best_time, clocked, print_row, run_parts
 from eckart import Recommender
 from eckart._ratings.evaluation import ranking_scores, split
 from eckart._ratings.tables import read_log
@@ -144,16 +143,5 @@ def scale(_: Path) -> None:
         )
 
 
-def main() -> None:
-    parts = {"scale": scale, "prediction": prediction, "ranking": ranking}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help=f"with {', '.join(FILES.values())}")
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    options = parser.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.folder)
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, [scale, prediction, ranking], f"with {', '.join(FILES.values())}")

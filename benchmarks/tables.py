@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,7 @@ from sklearn import decomposition
 from sklearn.datasets import load_digits
 
 import eckart
-from benchmarks.measure import best_time, print_row
+from benchmarks.measure import best_time, print_row, run_parts
 
 PEER = (
     "import sys, pandas; from sklearn.decomposition import PCA; "
@@ -112,14 +111,5 @@ def mending() -> None:
             )
 
 
-def main() -> None:
-    parts = {"estimators": estimators, "commands": commands, "mending": mending}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    for name in parser.parse_args().parts or parts:
-        parts[name]()
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, [estimators, commands, mending])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import gzip
 import re
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs import GCIDE
-from benchmarks.measure import best_time, clocked, command, print_row
+from benchmarks.measure import best_time, clocked, command, print_row, run_parts
 from eckart import DocumentIndex, WordVectors
 from eckart._text.scoring import score
 from eckart._text.tokens import tokenize
@@ -132,16 +131,5 @@ def scale(_: Path) -> None:
         print_row(f"{count:,}", *cells)
 
 
-def main() -> None:
-    parts = {"scale": scale, "words": words, "search": search}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help=f"with {', '.join(TESTS)}, med/ and cranfield/")
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    options = parser.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.folder)
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, [scale, words, search], f"with {', '.join(TESTS)}, med/ and cranfield/")
