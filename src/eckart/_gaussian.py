@@ -61,9 +61,15 @@ def in_chunks(
     return team.run(task, [slice(*pair) for pair in pairwise([*cuts, count])], team.size)
 
 
-def posteriors(precisions: Array, pulls: Array) -> tuple[Array, Array]:
+def posteriors(precisions: Array, pulls: Array, compiled: bool = False) -> tuple[Array, Array]:
     """The means and covariances of the densities ``exp(pull · x - x · precision · x / 2)``."""
-    covariances = np.linalg.inv(precisions)
+    if compiled:
+        from eckart._kernels.small import invert
+
+        invert(covariances := precisions.astype(float))
+        covariances = covariances.astype(precisions.dtype, copy=False)
+    else:
+        covariances = np.linalg.inv(precisions)
     return (covariances @ pulls[..., None])[..., 0], covariances
 
 

@@ -350,7 +350,7 @@ def _write(
         text, (x, y) = _short(name), ax.transData.transform(point) * 72 / ax.figure.dpi
         width, up = 0.56 * size * len(text), 1 if point[1] >= 0 or not outward else -1
         across = -0.5 if not outward else 0.0 if point[0] >= 0 else -1.0
-        lifts = (0.7, -0.7, 1.8, -1.8, 2.9, -2.9, 4) if outward else (1, -1.1)
+        lifts = (0.7, -0.7, 1.8, -1.8, 2.9, -2.9, 4) if outward else (1, -1.1, 2.1, -2.2)
         for lift in (up * size * each for each in lifts):
             left = x + across * width
             if all(

@@ -21,6 +21,7 @@ from eckart._image.groups import kernels
 from eckart._image.noise import noise_level, unclipped
 from eckart._image.textbook import as_samples
 from eckart._image.transform import OPPONENT
+from eckart._kernels.small import invert
 from eckart._progress import Progress
 from eckart._threads import Team, default_threads
 from eckart._types import Array
@@ -134,7 +135,7 @@ def _shrink(groups: Array, threshold: Any) -> Array:
     least = 1e-5 * np.trace(lost, axis1=1, axis2=2) + 1e-20
     lost /= np.maximum(threshold, least).astype(np.float32)[:, None, None]
     lost += identity
-    kernels().invert(lost, identity[0].copy())
+    invert(lost)
     for _ in range(2):
         lost = lost @ lost @ (3 * identity - 2 * lost)
     groups -= lost @ groups

@@ -77,28 +77,10 @@ def _scatter(groups: Array, weights: Array, places: Array, sums: Array, totals: 
                     total[b] += weights[g]
 
 
-def _invert(stack: Array, row: Array) -> None:
-    """Positive definite matrices, in place, by Gauss and Jordan. LAPACK takes five times as long
-    on ones so small."""
-    size = stack.shape[1]
-    for A in stack:
-        for k in range(size):
-            scale, A[k, k] = 1 / A[k, k], 1
-            for j in range(size):
-                row[j] = A[k, j] * scale
-            for i in range(size):
-                factor, A[i, k] = A[i, k], 0
-                for j in range(size):
-                    A[i, j] -= factor * row[j]
-            for j in range(size):
-                A[k, j] = row[j]
-
-
 class Kernels(NamedTuple):
     match: Any
     gather: Any
     scatter: Any
-    invert: Any
 
 
 @cache
@@ -113,5 +95,4 @@ def kernels() -> Kernels:
         kernel(_match, types.void(plane, whole, whole, line, line, places, plane)),
         kernel(_gather, types.void(plane, places, groups)),
         kernel(_scatter, types.void(groups, types.float32[::1], places, plane, plane)),
-        kernel(_invert, types.void(types.float32[:, :, ::1], types.float32[::1])),
     )

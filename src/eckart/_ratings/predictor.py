@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from eckart._gaussian import diagonals, in_chunks, outer, packed, posteriors, unpacked
+from eckart._operators.adapt import SMALL
 from eckart._progress import Progress
 from eckart._ratings.ranker import leading, normalised
 from eckart._threads import Team, default_threads
@@ -178,6 +179,7 @@ class _Side:
         """Returns the expected squared error, less the ratings' own squares."""
         partners = np.insert(other.means, 1, 1, axis=1)
         prior = self._precisions.astype(np.float32)
+        compiled = math.prod(self._R.shape) > SMALL  # then the engine has loaded Numba
 
         def task(chunks: Iterator[slice]) -> float:
             error = 0.0
@@ -185,7 +187,9 @@ class _Side:
                 sums, crossed = unpacked(self._ones[rows] @ other.moments), self._R[rows] @ partners
                 gram, pull = sums[:, 1:, 1:], crossed[:, 1:] - sums[:, 1:, 0]
                 means, covariances = posteriors(
-                    noise * gram + np.diag(prior), noise * pull + prior * self._expected[rows]
+                    noise * gram + np.diag(prior),
+                    noise * pull + prior * self._expected[rows],
+                    compiled,
                 )
                 self.means[rows] = means
                 self._set(rows, covariances)
