@@ -5,15 +5,13 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import print_row, value_error
+from benchmarks.measure import launch, print_row, value_error
 
 SHAPES = {"tall": (375_000, 1000), "thin": (3_750_000, 100), "broad": (200_000, 1900)}
 RANK, BLOCK_ENTRIES = 30, 10_000_000
@@ -71,17 +69,9 @@ def command(path: Path, rank: int, memory: str) -> tuple[dict, float, str]:
     """What the command prints, its seconds from start to exit, and its peak resident MB."""
     out = path.with_name("factors.npz")
     arguments = f"svd {path} --rank {rank} --center --memory {memory} --json -o {out}".split()
-    # A child inherits its parent's peak, so a small process stands between this one and it.
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    start = time.perf_counter()
-    call = [sys.executable, "-c", launcher, sys.executable, "-m", "eckart", *arguments]
-    facts, peak = subprocess.run(call, capture_output=True, check=True).stdout.splitlines()
-    seconds = time.perf_counter() - start
+    facts, seconds, peak = launch("-m", "eckart", *arguments)
     out.unlink()
-    return json.loads(facts), seconds, f"{int(peak) * 1024 / 1e6:.0f}"
+    return json.loads(facts), seconds, f"{peak / 1e6:.0f}"
 
 
 def incremental_pca(path: Path, reference: np.ndarray) -> tuple[float, float]:

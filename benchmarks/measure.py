@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
-import os
 import subprocess
 import sys
 import time
@@ -22,6 +21,14 @@ from benchmarks.peers import Ladder
 Solve = Callable[[], np.ndarray]
 PATIENCE = 1.15  # a peer this much slower than the best so far is stopped
 FINALISTS = 2
+# A child inherits its parent's peak memory, so a small process stands between the two.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -106,15 +113,18 @@ def clocked(job: Callable[[], Any]) -> tuple[Any, float]:
     return job(), time.perf_counter() - start
 
 
+def launch(*arguments: object) -> tuple[bytes, float, int]:
+    """What a fresh Python with these arguments prints, its seconds, and its peak bytes."""
+    call = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(call, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"{arguments} failed: {done.stderr.decode()}")
+    seconds, kilobytes = done.stderr.splitlines()[-1].split()
+    return done.stdout, float(seconds), int(kilobytes) * 1024
+
+
 def command(*arguments: object) -> tuple[float, int]:
-    """The seconds and peak bytes of a fresh Python with these arguments."""
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise RuntimeError(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    return launch(*arguments)[1:]
 
 
 def timed(solve: Solve, reference: np.ndarray) -> tuple[float, float]:

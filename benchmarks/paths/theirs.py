@@ -1,0 +1,121 @@
+"""The peers' side of each job, with their default settings unless one is named."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+import numpy as np
+import scipy
+from PIL import Image
+from sklearn.decomposition import PCA, IncrementalPCA, TruncatedSVD
+
+from benchmarks.paths import scripts
+from benchmarks.paths.ours import in_batches
+
+
+def sparse(clock, A):
+    clock.of("PROPACK").call("svd, rank 30", scripts.propack, A, 30)
+    model = TruncatedSVD(30)
+    clock.of("scikit-learn").call("TruncatedSVD.fit_transform", model.fit_transform, A)
+    clock.of("scikit-learn").call("transform", model.transform, A)
+    scipy.io.mmwrite("matrix.mtx", A)
+    clock.of("mmread, PROPACK").script("svd of Matrix Market", "svd_of_market")
+
+
+def dense(clock, A):
+    clock.of("PROPACK").call("svd, rank 30", scripts.propack, A, 30)
+    clock.of("scikit-learn").call("PCA(0.7).fit", PCA(0.7).fit, A)
+    clock.of("randomized_svd, given the rank").call("denoise", scripts.truncated, A, 40)
+    np.save("matrix.npy", A)
+    clock.of("PROPACK").script("svd of .npy", "svd_of_npy")
+
+
+def square(clock, A):
+    clock.of("NumPy").call("the whole svd", np.linalg.svd, A, full_matrices=False)
+
+
+def tall(clock, A):
+    clock.of("scikit-learn's PCA").call("svd, rank 20, centred", lambda: PCA(20).fit_transform(A))
+    first = IncrementalPCA(20).partial_fit(A[:1000])
+    clock.of("IncrementalPCA").call(
+        "update with a tenth", lambda: first.partial_fit(A[: len(A) // 10])
+    )
+    model = PCA(20)
+    clock.of("scikit-learn").call("PCA.fit", model.fit, A)
+    clock.of("scikit-learn").call("PCA.fit_transform", model.fit_transform, A)
+    clock.of("scikit-learn").call("transform", model.transform, A)
+    clock.of("IncrementalPCA").call("ten partial fits", lambda: in_batches(IncrementalPCA(20), A))
+
+
+def wide(clock, frame):
+    clock.of("StandardScaler, PCA").call("reduce", scripts.pipeline, frame)
+    frame.to_csv("table.csv")
+    clock.of("pandas, scikit-learn").script("reduce", "reduce")
+
+
+def table(clock, frame):
+    wide(clock, frame)
+    clock.of("pandas, scikit-learn").script("apply", "apply")
+    clock.of("the same, and two plots").script("reduce with a report", "report")
+    clock.of("pandas, randomized_svd").script("denoise", "denoise")
+
+
+def gaps(clock, frame):
+    clock.of("20 rounds of randomized_svd").call("complete", scripts.imputed, frame.to_numpy())
+    frame.to_csv("table.csv")
+    clock.of("the same, and pandas").script("complete", "complete")
+
+
+def photograph(clock, pixels):
+    clock.of("randomized_svd").call("approximate, rank 30", scripts.low_rank_picture, pixels, 30)
+    image = Image.fromarray(pixels)
+    for feature in "compress", "decompress":
+        clock.of("an AVIF encode").call(feature, lambda: image.save(io.BytesIO(), "AVIF"))
+    image.save("photo.png", compress_level=1)
+    clock.of("Pillow, PNG to AVIF").script("compress", "to_avif")
+    clock.of("Pillow, AVIF to PNG").script("decompress", "from_avif")
+    clock.of("NumPy, Matplotlib").script("ranks", "ranks")
+
+
+def noisy(clock, pixels):
+    import bm3d
+
+    clock.of("BM3D").call("denoise", bm3d.bm3d_rgb, pixels / 255, 20 / 255)
+    Image.fromarray(pixels).save("photo.png", compress_level=1)
+    clock.of("BM3D").script("denoise", "denoise_image")
+
+
+def ratings(clock, log):
+    als, B = clock.of("implicit's ALS").call("fit a ranking", scripts.als, log)
+    model = clock.of("Surprise's SVD").call("fit ratings", scripts.funk, log)
+    pairs = log[["user", "item"]][::10].to_numpy().tolist()
+    clock.of("Surprise").call("predict a tenth", lambda: [model.predict(*pair) for pair in pairs])
+    clock.of("implicit").call("recommend to all", als.recommend, np.arange(B.shape[0]), B)
+    clock.of("implicit").call("recommend to one", lambda: als.recommend(7, B[7]))
+    new = scipy.sparse.csr_matrix(([1.0] * 3, [1, 2, 3], [0, 3]), (1, B.shape[1]), np.float32)
+    clock.of("implicit").call(
+        "recommend to a new user", als.recommend, 0, new, recalculate_user=True
+    )
+    clock.of("implicit").call("similar", als.similar_items, 3)
+    clock.of("PROPACK").call("concepts", scripts.propack, B, 10)
+    log.to_csv("log.csv", index=False)
+    als.save("als.npz")
+    scipy.sparse.save_npz("seen.npz", B, compressed=False)
+    clock.of("pandas, Surprise's SVD").script("fit ratings", "fit_ratings")
+    clock.of("implicit").script("recommend to one", "recommend_to_one")
+    clock.of("implicit, pandas").script("recommend to all", "recommend_to_all")
+
+
+def texts(clock, lines):
+    words = clock.of("gensim's CBOW").call("fit words", scripts.word2vec, lines)
+    clock.of("gensim").call("similar words", words.most_similar, lines[0].split()[0])
+    clock.of("gensim").call("export words", words.save_word2vec_format, "vectors.txt")
+    model, vectors = clock.of("TF-IDF, TruncatedSVD").call("fit documents", scripts.lsa, lines)
+    clock.of("the same").call("search", scripts.nearest, model, vectors, lines[0][:30])
+    clock.of("NumPy").call("similar documents", lambda: np.argpartition(vectors @ vectors[0], -10))
+    Path("corpus.txt").write_text("\n".join(lines))
+    clock.of("gensim's CBOW").script("fit words", "fit_words")
+    clock.of("gensim").script("similar words", "similar_words")
+    clock.of("TF-IDF, TruncatedSVD").script("fit documents", "fit_documents")
+    clock.of("the same").script("search", "search")
