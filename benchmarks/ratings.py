@@ -96,10 +96,8 @@ def ranking(folder: Path) -> None:
 def generated(count: int) -> tuple[np.ndarray, ...]:
     """160,000 users by 60,000 items at 25 million rows, with long tails and 40 kinds of taste."""
     rng, share = np.random.default_rng(0), count / 25e6
-    activity, popularity = (
-        rng.lognormal(0, 1.1, int(160_000 * share)),
-        1 / (np.arange(60_000) + 100) ** 1.3,
-    )
+    activity = rng.lognormal(0, 1.1, int(160_000 * share))
+    popularity = 1 / (np.arange(60_000) + 100) ** 1.3
     users = np.repeat(
         np.arange(len(activity), dtype=np.int32),
         (activity * 1.25 * count / activity.sum()).astype(int),

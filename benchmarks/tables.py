@@ -96,10 +96,8 @@ def mending() -> None:
             ),
         ):
             start, result = time.perf_counter(), call()
-            seconds, error = (
-                time.perf_counter() - start,
-                np.linalg.norm(result.reconstruct() - clean),
-            )
+            seconds = time.perf_counter() - start
+            error = np.linalg.norm(result.reconstruct() - clean)
             print_row(
                 f"{m:,} x {n:,}",
                 sigma,

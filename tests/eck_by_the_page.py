@@ -130,10 +130,8 @@ def R(upper, n):
 
 def unlapping(blocks):
     same, J = np.eye(6), np.eye(6)[::-1]
-    B, V = (
-        np.block([[same, J], [J, -same]]),
-        J @ C(6).T @ np.diag([1.35, 1, 1, 1, 1, 1]) @ C(6, 4) @ J,
-    )
+    B = np.block([[same, J], [J, -same]])
+    V = J @ C(6).T @ np.diag([1.35, 1, 1, 1, 1, 1]) @ C(6, 4) @ J
     inverse = np.linalg.inv(B @ block_diag(same, V) @ B / 2)
     return block_diag(np.eye(10), *[inverse, np.eye(4)] * (blocks - 1), np.eye(6))
 

@@ -52,10 +52,8 @@ def test_fused_dense_product(rows, terms, columns, dtype, order):
     rng, algebra = np.random.default_rng(0), Algebra(Team(1), compiled=True)
     terms = min(terms, 300_000 // rows)
     A = np.asarray(_integers(rng, rows, terms, dtype=dtype), order=order)
-    X, total = (
-        _integers(rng, terms, columns, dtype=dtype),
-        algebra.accumulator(terms, columns, A.dtype),
-    )
+    X = _integers(rng, terms, columns, dtype=dtype)
+    total = algebra.accumulator(terms, columns, A.dtype)
     for _ in range(2):
         algebra.add_normal(A, X, total)
     np.testing.assert_array_equal(total[:, :columns], 2 * A.T @ (A @ X))
@@ -102,10 +100,8 @@ def test_long_single_precision_sums_stay_accurate():
 @given(SIZES, st.integers(1, 70), st.sampled_from(["f4", "f8", "u1"]), TYPES)
 def test_entrywise_work(rows, columns, source, target):
     rng = np.random.default_rng(0)
-    A, (shift, weight) = (
-        rng.integers(0, 99, (rows, columns)).astype(source),
-        rng.random((2, columns)),
-    )
+    A = rng.integers(0, 99, (rows, columns)).astype(source)
+    (shift, weight) = rng.random((2, columns))
     storage = Dense(A, Algebra(Team(2), compiled=True), wide=False)
     sums, squares = storage.transformed(shift, None).sums_and_squares()
     assert_allclose([sums, squares], [((A - shift) ** power).sum(axis=0) for power in (1, 2)])

@@ -250,7 +250,7 @@ def test_rows_with_gaps_can_be_dropped(run):
         ("reduce book.xlsx --sheet Other", "one of 'Sheet', 'Data'"),
         ("reduce cut.xlsx", "cut off"),
         ("apply m.npz few.csv", "no column 'e', which the model needs"),
-        ("apply m.npz t.csv -o m.npz", "replace the input"),
+        ("apply m.npz t.csv -o t.csv", "replace the input"),
         ("apply svd.npz t.csv", "not a TableModel"),
     ],
 )

@@ -10,9 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from eckart._errors import InputError
+from eckart._spans import row_batches
 from eckart._types import Array, is_a, result_type
-
-SCAN_ENTRIES = 1 << 20
 
 
 def is_sparse(A: object) -> bool:
@@ -141,10 +140,9 @@ def _non_finite(A: Any) -> Iterator[tuple[int, int, Any]]:
         for i in np.flatnonzero(~np.isfinite(entries.data)):
             yield entries.row[i], entries.col[i], entries.data[i]
         return
-    step = max(1, SCAN_ENTRIES // A.shape[1])
-    for first in range(0, len(A), step):
-        for row, column in np.argwhere(~np.isfinite(A[first : first + step])):
-            yield first + row, column, A[first + row, column]
+    for rows in row_batches(A):
+        for row, column in np.argwhere(~np.isfinite(A[rows])):
+            yield rows.start + row, column, A[rows][row, column]
 
 
 def require_finite(A: Any, origin: tuple[int, int] = (0, 0)) -> None:

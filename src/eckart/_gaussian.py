@@ -1,31 +1,38 @@
-"""Many small Gaussian posteriors at once: the step that completion and ratings have in common."""
+"""Many small Gaussian posteriors at once: the step that completion and ratings have in common.
+
+A symmetric matrix is packed as the row of its upper triangle.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
+from eckart._spans import cut
 from eckart._threads import Team
 from eckart._types import Array
 
 Value = TypeVar("Value")
 
 CHUNK = 400_000  # numbers in a batch of small matrices
-ENTRIES_PER_ITEM = 200  # of a sparse matrix, that cost as much to add up as one matrix to invert
 
 
 @cache
 def _triangle(size: int) -> tuple[Array, Array]:
     """Where a symmetric matrix's distinct entries are, and where each entry is among those."""
     rows, columns = np.triu_indices(size)
-    places = np.empty((size, size), np.intp)
-    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
-    return rows * size + columns, places
+    found = np.empty((size, size), np.intp)
+    found[rows, columns] = found[columns, rows] = np.arange(len(rows))
+    return rows * size + columns, found
+
+
+def layout(triangles: Array) -> Array:
+    """Where each entry of a matrix is in its packed row."""
+    return _triangle(math.isqrt(2 * triangles.shape[1]))[1]
 
 
 def packed(matrices: Array) -> Array:
@@ -33,7 +40,11 @@ def packed(matrices: Array) -> Array:
 
 
 def unpacked(triangles: Array) -> Array:
-    return triangles.take(_triangle(math.isqrt(2 * triangles.shape[1]))[1], axis=1)
+    return triangles.take(layout(triangles), axis=1)
+
+
+def diagonals(triangles: Array) -> Array:
+    return triangles.take(layout(triangles).diagonal(), axis=1)
 
 
 def outer(vectors: Array) -> Array:
@@ -41,37 +52,30 @@ def outer(vectors: Array) -> Array:
 
 
 def in_chunks(
-    team: Team,
-    count: int,
-    width: int,
-    task: Callable[[Iterator[slice]], Value],
-    ends: Array | None = None,
+    team: Team, count: int, width: int, task: Callable[[Iterator[slice]], Value]
 ) -> list[Value]:
-    """``task`` on each thread's runs of ``count`` items, which take ``width`` numbers each.
-
-    ``ends`` is the running count of their entries, where some have far more than others.
-    """
-    step = max(CHUNK // width, 64)
-    cuts = list(range(0, count, step))
-    if ends is not None:
-        work = ends + ENTRIES_PER_ITEM * np.arange(len(ends))
-        cuts = np.unique(
-            np.searchsorted(work, np.arange(0, work[-1], step * ENTRIES_PER_ITEM), "right") - 1
-        ).tolist()
-    return team.run(task, [slice(*pair) for pair in pairwise([*cuts, count])], team.size)
+    """``task`` on each thread's runs of ``count`` items, which take ``width`` numbers each."""
+    return team.run(task, cut(count, max(CHUNK // width, 64)), team.size)
 
 
-def posteriors(precisions: Array, pulls: Array, compiled: bool = False) -> tuple[Array, Array]:
+def posteriors(precisions: Array, pulls: Array) -> tuple[Array, Array]:
     """The means and covariances of the densities ``exp(pull · x - x · precision · x / 2)``."""
-    if compiled:
-        from eckart._kernels.small import invert
-
-        invert(covariances := precisions.astype(float))
-        covariances = covariances.astype(precisions.dtype, copy=False)
-    else:
-        covariances = np.linalg.inv(precisions)
+    covariances = np.linalg.inv(precisions)
     return (covariances @ pulls[..., None])[..., 0], covariances
 
 
-def diagonals(triangles: Array) -> Array:
-    return triangles.take(_triangle(math.isqrt(2 * triangles.shape[1]))[1].diagonal(), axis=1)
+def second_moments(forms: Array, constant: int, compiled: bool) -> Array:
+    """Packed ``E[z zᵀ]`` under densities ``exp(-z · form · z / 2)``, where ``z[constant]`` is 1.
+    That row of it holds the means. ``forms`` is packed too, and may be overwritten."""
+    if compiled:
+        from eckart._kernels.small import invert
+
+        invert(forms, layout(forms), np.dtype(float), constant)
+        return forms
+    precisions = unpacked(forms)
+    pulls = -precisions[:, constant]
+    precisions[:, constant] = precisions[:, :, constant] = 0
+    precisions[:, constant, constant] = pulls[:, constant] = 1
+    means, covariances = posteriors(precisions, pulls)
+    covariances[:, constant, constant] = 0
+    return packed(covariances + outer(means))

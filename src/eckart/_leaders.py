@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from eckart._errors import InputError
 from eckart._types import Array
+
+Scored = list[tuple[Any, float]]
 
 RUN = 512
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from eckart._archive import PathLike, read_archive, reading
+from eckart._archive import read_archive
 from eckart._errors import InputError
+from eckart._files import PathLike, reading
 from eckart._result import Model, from_saved
 
 # Each module has a `restore`, and is imported only for its own kind.

@@ -14,14 +14,17 @@ DEFAULT_SHARE = 0.6  # of the free memory, for a matrix that comes from a disk
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
+def as_bytes(text: str) -> int | None:
+    """From text such as "20000", "500MB", "2 GiB" or "1.5g"."""
+    if not (match := re.fullmatch(r"(\d{0,30}\.?\d{1,30}) *([kmgt]?)(i?)b?", text.strip().lower())):
+        return None
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
 def parse_size(size: object) -> int:
-    """Bytes, from a number or from text such as "500MB", "2 GiB" or "1.5g"."""
-    count = float(size) if isinstance(size, Real) and not isinstance(size, bool) else math.nan
-    if match := re.fullmatch(r"(\d*\.?\d+) *([kmgt])(i?)b?", str(size).strip().lower()):
-        count = float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1)
-    elif str(size).isdecimal():
-        count = float(str(size))
-    if not 1e6 <= count < math.inf:
+    """A budget in bytes, from a number or from text."""
+    count = float(size) if isinstance(size, Real) else as_bytes(str(size))
+    if count is None or not 1e6 <= count < math.inf:
         raise InputError(f'memory={size!r} must be a size of at least 1 MB, such as "500MB".')
     return int(count)
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from eckart._archive import PathLike
 from eckart._errors import InputError
+from eckart._files import PathLike
 from eckart._memory import parse_size
 from eckart._threads import MAX_THREADS
 
@@ -28,6 +28,11 @@ def repays_kernels(shape: tuple[int, ...]) -> bool:
     """Whether one solve of a dense matrix gains the second that loading Numba takes. With a
     short side of some hundreds, the work is a Gram matrix, at which BLAS is as quick."""
     return min(shape) > 400 and math.prod(shape) > 2e7
+
+
+def require_sigma(sigma: Any) -> None:
+    if sigma is not None and not (isinstance(sigma, Real) and 0 <= float(sigma) < math.inf):
+        raise InputError(f"sigma={sigma!r} must be a number of 0 or more, or None to estimate it.")
 
 
 def _is_integer(value: object) -> bool:

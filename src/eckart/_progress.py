@@ -3,18 +3,41 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
 
+_WATCHED = ContextVar[bool | None]("watched", default=None)
+
+
+@contextmanager
+def watching(watched: bool | None) -> Iterator[None]:
+    """Says for all work inside whether someone is watching. None changes nothing."""
+    token = _WATCHED.set(_WATCHED.get() if watched is None else watched)
+    try:
+        yield
+    finally:
+        _WATCHED.reset(token)
+
+
+def tracked(stage: str, items: Iterable[Item], expected: float = 0) -> Iterator[Item]:
+    """With a bar of their own. Beyond the ``expected`` number, it only nears its end."""
+    with closing(Progress(None)) as progress:
+        for done, item in enumerate(items, 1):
+            yield item
+            progress.report(stage, done / max(expected, done + (1 if expected else 10)))
+
 
 class Progress:
     """``show`` is True, False, or None for "when someone is watching, and it takes a while"."""
 
     def __init__(self, show: bool | None = False) -> None:
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        if (watched := _WATCHED.get()) is None:
+            watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self._enabled = watched if show is None else show
         self._due = time.monotonic() + (0 if show else DELAY)
         self._bar: Any = None
@@ -25,12 +48,6 @@ class Progress:
         """Name the stage and the estimated share done. The bar never moves backwards."""
         self._stage, self._share = stage, max(self._share, min(share, 1.0))
         self.tick()
-
-    def each(self, stage: str, share: float, items: Iterable[Item]) -> Iterator[Item]:
-        """For work whose length is not known."""
-        for item in items:
-            self.report(stage, share)
-            yield item
 
     def within_pass(self, share: float) -> None:
         """How far a pass over a disk or a cluster has got. Each begins with a share of 0."""

@@ -13,9 +13,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import PathLike, add_entries, first_entry, whole_file
+from eckart._archive import add_entries, first_entry
 from eckart._arrays import as_numbers
 from eckart._errors import InputError
+from eckart._files import PathLike, whole_file
 from eckart._places import beside, device_of, dtype_of, is_lazy, to_host
 from eckart._types import Array, Spread
 

@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eckart._archive import PathLike, require_writable
 from eckart._arrays import distinct_names
 from eckart._errors import ConvergenceError
+from eckart._files import PathLike, require_writable
 from eckart._input import Input
 from eckart._operators.columns import too_large
 from eckart._operators.moments import Moments, Preparation
 from eckart._options import Method, Options
+from eckart._progress import watching
 from eckart._result import Decomposition, Info
 from eckart._solvers.check import Checked
 from eckart._solvers.plan import solve
@@ -100,7 +101,8 @@ def svd(
         rank, energy, error, center, scale, tol, full_matrices,
         method, rng, threads, memory, device, progress, out,
     )  # fmt: skip
-    return decompose(A, options)
+    with watching(progress):  # reading a file has a bar too
+        return decompose(A, options)
 
 
 def decompose(A: Any, options: Options, divisors: Array | None = None) -> Decomposition:

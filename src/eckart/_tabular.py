@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,8 @@ from eckart._io.dialect import Dialect
 from eckart._io.layout import Layout
 from eckart._io.matrix import open_matrix
 from eckart._io.table import Table, unique_names
+from eckart._spans import as_slice, row_batches
+from eckart._types import Array
 
 
 def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
@@ -34,24 +37,44 @@ def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
 
 
 def _from_frame(frame: Any, dialect: Dialect, choose: Chooser) -> Table:
-    has_index = False
-    if isinstance(frame, pa.Table) and frame.schema.pandas_metadata:
-        index = [name for name in frame.schema.pandas_metadata["index_columns"] if name in frame]
-        frame = frame.select([*index, *(name for name in frame.column_names if name not in index)])
-        names = ["" if name == "__index_level_0__" else name for name in frame.column_names]
-        named, has_index = list(zip(names, frame.columns, strict=True)), bool(index)
-    elif hasattr(frame, "items"):
-        named = list(frame.items())
-        if has_index := hasattr(frame, "index") and not _is_default(frame.index):
-            named.insert(0, (frame.index.name or "", frame.index))
+    has_index, values = False, None
+    if hasattr(frame, "iloc"):
+        has_index = not _is_default(frame.index)
+        names = [frame.index.name or ""] * has_index + list(frame.columns)
+        columns, values = _by_blocks(frame, has_index)
+    elif isinstance(frame, dict):
+        names, columns = list(frame), list(map(cells.from_typed, frame.values()))
     else:
-        frame = pa.table(frame)
-        named = list(zip(frame.column_names, frame.columns, strict=True))
-    columns = [cells.from_typed(column) for _, column in named]
+        frame = frame if isinstance(frame, pa.Table) else pa.table(frame)
+        stored = (frame.schema.pandas_metadata or {}).get("index_columns", [])
+        index = [name for name in stored if name in frame.column_names]
+        if has_index := bool(index):
+            frame = frame.select([*index, *(n for n in frame.column_names if n not in index)])
+        names = ["" if name == "__index_level_0__" else name for name in frame.column_names]
+        columns = list(map(cells.from_typed, frame.columns))
     if len(lengths := set(map(len, columns))) != 1 or 0 in lengths:
         raise InputError("The table is empty, or its columns differ in length.")
-    layout = Layout("", dialect.decimal, 0, [str(name).strip() for name, _ in named], has_index)
-    return Converter(layout, choose, dialect.missing).table(columns)
+    layout = Layout("", dialect.decimal, 0, [str(name).strip() for name in names], has_index)
+    return Converter(layout, choose, dialect.missing).table(columns, values=values)
+
+
+def _by_blocks(frame: Any, has_index: bool) -> tuple[list[Any], Array]:
+    """A pandas frame's columns, and a row for each in which plain numbers are already copied.
+    Columns of one type lie together, and taking them one by one would cost more than the SVD."""
+    by_type = defaultdict(list)
+    for place, dtype in enumerate(frame.dtypes):
+        by_type[dtype if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else None].append(
+            place
+        )
+    columns = {i: cells.from_typed(frame.iloc[:, i]) for i in by_type.pop(None, ())}
+    values = np.empty((has_index + frame.shape[1], len(frame)))
+    for places in by_type.values():
+        block = frame.iloc[:, as_slice(places)].to_numpy()
+        columns.update(zip(places, block.T, strict=True))
+        for rows in row_batches(block):
+            values[has_index:, rows][as_slice(places)] = block[rows].T
+    index = [cells.from_typed(frame.index)] if has_index else []
+    return [*index, *(columns[place] for place in range(frame.shape[1]))], values
 
 
 def _is_default(index: Any) -> bool:
@@ -67,7 +90,7 @@ def _from_matrix(matrix: Any, dialect: Dialect, choose: Chooser) -> Table:
     heading, notes = unique_names([""] * values.shape[1]), list[str]()
     names, empty = list(heading), np.asarray(np.isnan(values).all(axis=0))
     label = choose(Found(heading, values.T, np.zeros_like(empty), empty, None, notes))
-    labels = {names[i]: cells.as_text(cells.from_typed(values[:, i])) for i in label.nonzero()[0]}
+    labels = {names[i]: cells.as_text(values[:, i]) for i in label.nonzero()[0]}
     numeric = [name for name in names if name not in labels]
     values = values[:, ~label] if labels else values
     return Table(values, numeric, labels, heading, np.arange(len(values)), notes)

@@ -124,6 +124,11 @@ def default_threads() -> int:
     return int(min([cores or 1, MAX_THREADS, *filter(None, allowed)]))
 
 
+def whole_team() -> Team:
+    """For an application's own work: every thread, and a bar if it takes long."""
+    return Team(default_threads(), Progress(None))
+
+
 class Team:
     """One call's share of the pool. The calling thread is its first member.
 

@@ -10,10 +10,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from eckart._archive import PathLike, reading
 from eckart._errors import InputError
+from eckart._files import PathLike, reading
 from eckart._image import textbook
-from eckart._image.picture import Picture, as_picture, psnr_of, squared_error, write_picture
+from eckart._image.files import as_picture, write_picture
+from eckart._image.picture import Picture, psnr_of, squared_error
 from eckart._types import Array
 
 __all__ = ["approximate", "compress", "decompress", "denoise", "psnr", "read", "write"]

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eckart._cli import common
+from eckart._cli import arguments, files, output
 from eckart._errors import InputError
 
 if TYPE_CHECKING:
@@ -22,23 +22,22 @@ class Fit:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_corpus(parser, ids=True)
-        parser.add_argument("--dim", type=int, metavar="K", help="default: 100, or less if few")
-        parser.add_argument(
-            "--vectors", type=Path, metavar="FILE", help="also write each document's"
-        )
+        arguments.add_corpus(parser, ids=True)
+        add = parser.add_argument
+        add("--rank", "--dim", type=int, metavar="K", help="default: 100, or less for few texts")
+        add("--vectors", type=Path, metavar="FILE", help="also write each document's vector")
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         from eckart import DocumentIndex
-        from eckart._io.write import require_format, write_table
+        from eckart._io.write import require_format
 
-        common.require_outputs([options.output, options.vectors], options.corpus)
+        files.require_outputs([options.output, options.vectors], options.corpus)
         require_format(options.vectors or "")
-        index = DocumentIndex(options.dim).fit(options.corpus, **common.corpus_reading(options))
+        index = DocumentIndex(options.rank).fit(options.corpus, **arguments.corpus_reading(options))
         if options.vectors:
             columns = ((f"v{i}", column) for i, column in enumerate(index.vectors.T, 1))
-            write_table(options.vectors, [("document", list(map(str, index.ids))), *columns])
+            output.write_table(options.vectors, [("document", list(map(str, index.ids))), *columns])
         _save(options, index)
 
 
@@ -48,13 +47,14 @@ class Add:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("model", type=Path, help="an .npz that fit saved")
-        common.add_corpus(parser, ids=True)
+        arguments.add_model(parser)
+        arguments.add_corpus(parser, ids=True)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        index = _index(options, *options.corpus)
-        _save(options, index.add(options.corpus, **common.corpus_reading(options)))
+        files.require_outputs([options.output], [options.model, *options.corpus])
+        index = _index(options)
+        _save(options, index.add(options.corpus, **arguments.corpus_reading(options)))
 
 
 class Search:
@@ -63,14 +63,14 @@ class Search:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
-        parser.add_argument("query", nargs="+")
-        common.add_table_output(parser)
+        arguments.add_query(parser)
+        parser.add_argument("query", nargs="+", help="any words")
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         from eckart._names import suggestions
 
+        files.require_outputs([files.table_output(options)], [options.model])
         index, query = _index(options), " ".join(options.query)
         found = index.search(query, options.n)
         unknown = [
@@ -79,7 +79,7 @@ class Search:
         ]
         if not found:
             raise InputError(" ".join(["The query has no known word.", *unknown]))
-        common.say(unknown)
+        output.say(unknown)
         _show(options, index, found)
 
 
@@ -89,12 +89,12 @@ class Similar:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
+        arguments.add_query(parser)
         parser.add_argument("document", help="as search names it")
-        common.add_table_output(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([files.table_output(options)], [options.model])
         index = _index(options)
         index.snippet(options.document)  # a misspelt name must not be taken for a text
         _show(options, index, index.similar(options.document, options.n))
@@ -102,39 +102,38 @@ class Similar:
 
 class Topics:
     SUMMARY = "show the topics, each with its leading words"
-    EXAMPLE = "eckart documents topics index.npz --count 20"
+    EXAMPLE = "eckart documents topics index.npz --rank 20"
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser, count=8)
-        parser.add_argument(
-            "--count", type=int, default=10, metavar="K", help="of topics (default: 10)"
-        )
+        arguments.add_model(parser)
+        arguments.add_top(parser, 8)
+        meaning = "how many topics (default: 10)"
+        parser.add_argument("--rank", "--count", type=int, default=10, metavar="K", help=meaning)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        topics = _index(options).topics(options.count, options.n)
-        lines = (
-            f"{i:>3}  {', '.join(word for word, _ in t.words)}" for i, t in enumerate(topics, 1)
-        )
-        common.show(options, {"topics": [topic._asdict() for topic in topics]}, lines)
+        topics = _index(options).topics(options.rank, options.n)
+        words = (", ".join(word for word, _ in topic.words) for topic in topics)
+        text = "\n".join(f"{number:>3}  {line}" for number, line in enumerate(words, 1))
+        output.show(options, {"topics": [topic._asdict() for topic in topics]}, text)
 
 
 COMMANDS = {"fit": Fit, "add": Add, "search": Search, "similar": Similar, "topics": Topics}
 
 
-def _index(options: argparse.Namespace, *sources: Path) -> DocumentIndex:
+def _index(options: argparse.Namespace) -> DocumentIndex:
     from eckart import DocumentIndex
 
-    return common.load_model(options, DocumentIndex, "eckart documents fit", *sources)
+    return files.load_model(options.model, DocumentIndex, "eckart documents fit")
 
 
 def _save(options: argparse.Namespace, index: DocumentIndex) -> None:
-    common.save_fitted(options, index, {"documents": len(index), "dim": index.vectors.shape[1]})
+    output.save_fitted(options, index, {"documents": len(index), "dim": index.vectors.shape[1]})
 
 
 def _show(
     options: argparse.Namespace, index: DocumentIndex, found: list[tuple[Any, float]]
 ) -> None:
     rows = [(name, score, index.snippet(name)) for name, score in found]
-    common.show_table(options, "results", common.by_column(("document", "score", "snippet"), rows))
+    output.show_table(options, "results", output.by_column(("document", "score", "snippet"), rows))

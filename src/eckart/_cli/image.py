@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eckart._cli import common
+from eckart._cli import files
+from eckart._cli.output import say
 from eckart._errors import InputError
+from eckart._memory import as_bytes
 
 if TYPE_CHECKING:
     from eckart._image.picture import Picture
@@ -24,9 +25,9 @@ Outcome = tuple[str, dict[str, Any]]
 
 
 def size(text: str) -> int:
-    if not (found := re.fullmatch(r"([0-9]*\.?[0-9]+) *([km]?)(i?)b?", text.strip().lower())):
+    if (count := as_bytes(text)) is None:
         raise ValueError(text)
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** " km".index(found[2] or " "))
+    return count
 
 
 def ranks(text: str) -> list[int]:
@@ -48,10 +49,11 @@ class Compress:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._archive import whole_file
+        from eckart._files import whole_file
         from eckart._image import codec
-        from eckart._image.jpeg import jpeg_bytes
-        from eckart._image.picture import FORMATS, psnr_of, read_picture, squared_error
+        from eckart._image.files import FORMATS, read_picture
+        from eckart._image.jpeg import fits_jpeg, jpeg_bytes
+        from eckart._image.picture import psnr_of, squared_error
 
         target = codec.Target(options.psnr, options.quality, options.max_bytes, options.rank)
 
@@ -63,20 +65,17 @@ class Compress:
             psnr = psnr_of(squared_error(colour, codec.decompress(data).split()[0]), colour)
             with whole_file(output) as file:
                 file.write(data)
-            jpeg, per_pixel = (
-                jpeg_bytes(colour, psnr),
-                8 * len(data) * colour.shape[2] / colour.size,
-            )
-            line = f"{len(data):,} bytes ({per_pixel:.3g} bits a pixel), "
+            jpeg, pixels = jpeg_bytes(colour, psnr), math.prod(colour.shape[:2])
+            line = f"{len(data):,} bytes ({8 * len(data) / pixels:.3g} bits a pixel), "
             line += "without loss." if psnr == math.inf else f"PSNR {psnr:.2f} dB."
-            line += f" JPEG needs {jpeg:,} bytes for that." if jpeg else " JPEG cannot match that."
+            if jpeg:
+                line += f" JPEG needs {jpeg:,} bytes for that."
+            elif fits_jpeg(colour):
+                line += " JPEG cannot match that."
             if len(data) > source.stat().st_size:
                 line += f" The original is smaller, at {source.stat().st_size:,} bytes."
-            return line, _facts(picture) | {
-                "bytes": len(data),
-                "psnr": _finite(psnr),
-                "jpeg_bytes": jpeg,
-            }
+            facts = {"bytes": len(data), "psnr": _finite(psnr), "jpeg_bytes": jpeg}
+            return line, _facts(picture) | facts
 
         _for_each(options, work)
 
@@ -91,7 +90,7 @@ class Decompress:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._image.picture import require_format
+        from eckart._image.files import require_format
         from eckart.image import _decompressed
 
         def work(source: Path, output: Path) -> Outcome:
@@ -114,36 +113,35 @@ class Denoise:
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         from eckart._image.denoiser import denoise
-        from eckart._image.picture import read_picture, require_format
+        from eckart._image.files import read_picture, require_format
 
         def work(source: Path, output: Path) -> Outcome:
             require_format(output, picture := read_picture(source))
             clean, sigma = denoise(picture.split()[0], options.sigma)
             facts = _write(output, picture.with_colour(clean)) | {"sigma": sigma}
-            return (
-                f"Removed noise of {'an estimated ' * (options.sigma is None)}sigma {sigma:.3g}.",
-                facts,
-            )
+            estimated = "an estimated " if options.sigma is None else ""
+            return f"Removed noise of {estimated}sigma {sigma:.3g}.", facts
 
         _for_each(options, work)
 
 
 class Ranks:
     SUMMARY = "draw an image at several ranks, as one sheet or as an animated .gif"
-    EXAMPLE = "eckart image ranks photo.png --ranks 1,5,20,100 -o ranks.png"
+    EXAMPLE = "eckart image ranks photo.png --rank 1,5,20,100 -o ranks.png"
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
         _add_files(parser, "-ranks.png")
-        parser.add_argument("--ranks", type=ranks, metavar="K,K", help="default: up to the knee")
+        meaning = "default: up to the knee"
+        parser.add_argument("--rank", "--ranks", type=ranks, metavar="K,K", help=meaning)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._image.picture import read_picture
+        from eckart._image.files import read_picture
         from eckart._image.sheet import draw
 
         def work(source: Path, output: Path) -> Outcome:
-            stages, knee = draw(picture := read_picture(source), output, options.ranks)
+            stages, knee = draw(picture := read_picture(source), output, options.rank)
             shown = [{"rank": s.rank, "psnr": _finite(s.psnr), "bytes": s.bytes} for s in stages]
             line = "\n  ".join(
                 [f"The knee is at rank {knee}.", *(stage.caption for stage in stages)]
@@ -158,15 +156,10 @@ COMMANDS = {"compress": Compress, "decompress": Decompress, "denoise": Denoise, 
 
 def _add_files(parser: argparse.ArgumentParser, ending: str) -> None:
     add = parser.add_argument
-    add("inputs", type=Path, nargs="+", metavar="INPUT")
-    add(
-        "-o",
-        "--output",
-        metavar="PATH",
-        help=f"a file or a folder (default: NAME{ending} beside each input)",
-    )
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="one file or several")
+    meaning = f"a file or a folder (default: NAME{ending} beside each input)"
+    add("-o", "--output", metavar="PATH", help=meaning)
     add("--force", action="store_true", help="replace files that -o does not name one by one")
-    add("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(ending=ending)
 
 
@@ -192,16 +185,14 @@ def _outputs(options: argparse.Namespace) -> list[Path]:
 def _for_each(options: argparse.Namespace, work: Callable[[Path, Path], Outcome]) -> None:
     """A bad file among several is reported, and does not stop the others."""
     outputs, results, several = _outputs(options), [], len(options.inputs) > 1
-    common.require_outputs(outputs, options.inputs)
+    files.require_outputs(outputs, options.inputs)
     for source, output in zip(options.inputs, outputs, strict=True):
         try:
             line, facts = work(source, output)
         except InputError as error:
             if not several:
                 raise
-            common.say(
-                [f"eckart: {error}" if str(source) in str(error) else f"eckart: {source}: {error}"]
-            )
+            say([f"eckart: {error}" if str(source) in str(error) else f"eckart: {source}: {error}"])
             continue
         results.append({"input": str(source), "output": str(output)} | facts)
         if not options.json:
@@ -213,10 +204,10 @@ def _for_each(options: argparse.Namespace, work: Callable[[Path, Path], Outcome]
 
 
 def _write(output: Path, picture: Picture) -> dict[str, Any]:
-    from eckart._image.picture import losses, write_picture
+    from eckart._image.files import losses, write_picture
 
     write_picture(output, picture)
-    common.say(losses(output, picture))
+    say(losses(output, picture))
     return _facts(picture)
 
 

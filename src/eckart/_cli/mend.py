@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import json
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eckart._cli import common
+from eckart._cli import arguments, files, output
 
 if TYPE_CHECKING:
     from eckart import Decomposition
@@ -45,7 +43,7 @@ class Complete:
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            "--rank", type=common.rank, default="auto", metavar="K", help="default: chosen"
+            "--rank", type=arguments.rank, default="auto", metavar="K", help="default: chosen"
         )
         _add_arguments(parser)
 
@@ -68,14 +66,12 @@ class Complete:
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("matrix", type=Path, help="CSV, TSV, Excel, Parquet, or a matrix file")
-    formats = ".csv, .tsv, .parquet or .npy; or .npz for the factors"
-    add("-o", "--output", type=Path, required=True, metavar="FILE", help=formats)
-    add("--center", action="store_true", help="keep the column means apart from the components")
-    add("--json", action="store_true", help="print one JSON object")
-    common.add_roles(parser)
-    common.add_reading(parser, gaps=True)
+    arguments.add_source(parser, "matrix", "CSV, TSV, Excel, Parquet, or a matrix file")
+    arguments.add_output(parser, f"{arguments.TABLE_FORMATS}; .npy; .npz for the factors", True)
+    meaning = "keep the column means apart from the components"
+    parser.add_argument("--center", action="store_true", help=meaning)
+    arguments.add_roles(parser)
+    arguments.add_reading(parser, gaps=True)
 
 
 def _wants_factors(options: argparse.Namespace) -> bool:
@@ -83,25 +79,23 @@ def _wants_factors(options: argparse.Namespace) -> bool:
 
 
 def _read(options: argparse.Namespace) -> Table:
-    from eckart._io.write import require_format
     from eckart._tables.reading import read_measurements
     from eckart._tables.roles import Roles
 
-    common.require_outputs([options.output], [options.matrix])
-    if not _wants_factors(options):
-        require_format(options.output)
+    path = options.output if _wants_factors(options) else files.table_output(options)
+    files.require_outputs([path], [options.matrix])
     roles = Roles(options.label, options.use)
-    return read_measurements(options.matrix, common.dialect(options), roles)
+    return read_measurements(options.matrix, arguments.dialect(options), roles)
 
 
 def _write(options: argparse.Namespace, table: Table, result: Decomposition, values: Array) -> None:
-    from eckart._io.write import write_table
     from eckart._tables.labels import in_file_order
 
+    output.say(table.notes)
     if _wants_factors(options):
         result.save(options.output)
+        output.saved(options.output)
     else:
-        write_table(options.output, in_file_order(table, values))
-    common.say([*table.notes, f"Saved {options.output}."])
-    facts = common.facts(result) | {"noise": result.info.noise, "notes": table.notes}
-    print(json.dumps(facts) if options.json else result)
+        output.write_table(options.output, in_file_order(table, values))
+    facts = output.facts(result) | {"noise": result.info.noise, "notes": table.notes}
+    output.show(options, facts, result)

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eckart._cli import common
-from eckart._errors import InputError
+from eckart._cli import arguments, files, output
+from eckart._errors import InputError, printable
 
 if TYPE_CHECKING:
     from eckart import Recommender
@@ -23,9 +23,7 @@ class Fit:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument(
-            "-o", "--output", type=Path, required=True, metavar="FILE", help="the model"
-        )
+        arguments.add_output(parser, "the model, an .npz", required=True)
         parser.add_argument("--titles", type=Path, metavar="FILE", help="each item's id and title")
         _add_log(parser)
 
@@ -33,10 +31,10 @@ class Fit:
     def run(options: argparse.Namespace) -> None:
         from eckart import Recommender
 
-        common.require_outputs([options.output], list(filter(None, (options.log, options.titles))))
+        files.require_outputs([options.output], [options.log, options.titles])
         model = Recommender().fit(options.log, titles=options.titles, **_reading(options))
         facts = {"users": len(model.users), "items": len(model.items), "ratings": model._matrix.nnz}
-        common.save_fitted(options, model, facts)
+        output.save_fitted(options, model, facts)
 
 
 class Evaluate:
@@ -46,25 +44,21 @@ class Evaluate:
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
-        add(
-            "--split",
-            default="random",
-            choices=["random", "time"],
-            help="time holds out the latest",
-        )
-        add("--test", type=float, default=0.2, metavar="SHARE", help="default: 0.2")
-        add("--seed", type=common.seed, default=0, metavar="N")
-        add("-n", type=int, default=10, help="the length of the lists (default: 10)")
+        ways = ["random", "time"]
+        add("--split", default="random", choices=ways, help="time holds out the latest")
+        add("--test", type=float, default=0.2, metavar="SHARE", help="held out (default: 0.2)")
+        add("--seed", type=arguments.seed, default=0, metavar="N", help="of the random split")
+        arguments.add_top(parser)
         _add_log(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         from eckart import Recommender
 
-        settings = {name: getattr(options, name) for name in ("split", "test", "seed", "n")}
+        settings = arguments.picked(options, "split test seed n")
         result = Recommender.evaluate(options.log, **settings, **_reading(options))
-        common.say(result.notes)
-        common.show(options, asdict(result), str(result).splitlines())
+        output.say(result.notes)
+        output.show(options, asdict(result), result)
 
 
 class Predict:
@@ -73,11 +67,11 @@ class Predict:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser, count=None)
-        parser.add_argument("user", nargs="?")
+        arguments.add_model(parser)
+        arguments.add_output(parser)
+        parser.add_argument("user", nargs="?", help="an id")
         parser.add_argument("items", nargs="*", metavar="ITEM", help="an id or a title")
         parser.add_argument("--pairs", type=Path, metavar="FILE", help="of users and items, as ids")
-        common.add_table_output(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
@@ -85,7 +79,8 @@ class Predict:
 
         if bool(options.pairs) == bool(options.items):
             raise InputError("Give either a user and items, or --pairs FILE.")
-        model = _model(options, options.pairs)
+        files.require_outputs([files.table_output(options)], [options.model, options.pairs])
+        model = _model(options)
         if options.pairs:
             log = read_log(options.pairs, wide=False)
             users = [log.user_names.list[i] for i in log.users.tolist()]
@@ -98,7 +93,7 @@ class Predict:
             **_named(model, items),
             "rating": model.predict(users, items).tolist(),
         }
-        common.show_table(options, "predictions", columns)
+        output.show_table(options, "predictions", columns)
 
 
 class Recommend:
@@ -107,17 +102,17 @@ class Recommend:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
+        arguments.add_query(parser)
         add = parser.add_argument
         add("users", nargs="*", metavar="USER", help="default: all")
         add("--rated", "--liked", action="append", metavar="ITEM[=RATING]", help="by a new user")
         add("--by", default="interest", choices=["interest", "rating"], help="what to rank by")
-        common.add_table_output(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         if options.rated and (options.users or options.by != "interest"):
             raise InputError("--rated describes a new user. Leave out the users and --by.")
+        files.require_outputs([files.table_output(options)], [options.model])
         model = _model(options)
         if options.rated:
             users: list[Any] = [dict(map(_rating, options.rated))]
@@ -133,7 +128,7 @@ class Recommend:
             columns["because of"] = [
                 "; ".join(model.title(i) for i, _ in found) for found in reasons
             ]
-        common.show_table(options, "recommendations", columns)
+        output.show_table(options, "recommendations", columns)
 
 
 class Similar:
@@ -142,15 +137,15 @@ class Similar:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
+        arguments.add_query(parser)
         parser.add_argument("item", help="an id or a title")
-        common.add_table_output(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([files.table_output(options)], [options.model])
         found = (model := _model(options)).similar(options.item, options.n)
         columns = {**_named(model, [item for item, _ in found]), "score": [x for _, x in found]}
-        common.show_table(options, "similar", columns)
+        output.show_table(options, "similar", columns)
 
 
 class Concepts:
@@ -159,14 +154,14 @@ class Concepts:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser, count=5)
+        arguments.add_model(parser)
+        arguments.add_top(parser, 5)
         parser.add_argument("--rank", type=int, metavar="K", help="default: up to 10")
-        parser.add_argument(
-            "--map", type=Path, dest="output", metavar="FILE", help=".png, .svg or .pdf"
-        )
+        arguments.add_map(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([options.map], [options.model])
         model = _model(options)
         concepts, lines = model.concepts(options.rank, options.n), []
         for number, concept in enumerate(concepts, 1):
@@ -174,10 +169,12 @@ class Concepts:
             for label in ("items", "opposite", "users"):
                 name = str if label == "users" else model.title
                 if found := getattr(concept, label):
-                    lines.append(f"  {label:<10}" + "; ".join(name(each) for each, _ in found))
-        if options.output:
-            common.save_map(options.output, model, None)
-        common.show(options, {"concepts": [concept._asdict() for concept in concepts]}, lines)
+                    names = "; ".join(printable(name(each)) for each, _ in found)
+                    lines.append(f"  {label:<10}{names}")
+        if options.map:
+            output.save_map(options.map, model, None)
+        facts = {"concepts": [concept._asdict() for concept in concepts]}
+        output.show(options, facts, "\n".join(lines))
 
 
 COMMANDS = {
@@ -191,29 +188,28 @@ COMMANDS = {
 
 
 def _add_log(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", type=Path, help="CSV, TSV, '::'-separated, Excel or Parquet")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    arguments.add_source(parser, "log", "CSV, TSV, '::'-separated, Excel or Parquet")
     add = parser.add_argument_group("columns (default: worked out)").add_argument
     for role in ("user", "item", "rating", "time"):
         add(f"--{role}", metavar="COLUMN", help=f"the one that holds the {role}")
     add("--wide", action=argparse.BooleanOptionalAction, help="rows are users, and columns items")
-    common.add_reading(parser, gaps=True)
+    arguments.add_reading(parser, gaps=True)
 
 
 def _reading(options: argparse.Namespace) -> dict[str, Any]:
     roles = {"items": options.item, "ratings": options.rating, "timestamps": options.time}
-    return {"user": options.user, "wide": options.wide, **roles, **vars(common.dialect(options))}
+    return {"user": options.user, "wide": options.wide, **roles, **vars(arguments.dialect(options))}
 
 
-def _model(options: argparse.Namespace, source: Path | None = None) -> Recommender:
+def _model(options: argparse.Namespace) -> Recommender:
     from eckart import Recommender
 
-    return common.load_model(options, Recommender, "eckart ratings fit", source)
+    return files.load_model(options.model, Recommender, "eckart ratings fit")
 
 
 def _users(model: Recommender, given: list[str]) -> list[Any]:
     places = model._users.find_all(given).tolist()
-    common.say(
+    output.say(
         f"User {u!r} is unknown, so nothing is personal."
         for u, p in zip(given, places, strict=True)
         if p < 0

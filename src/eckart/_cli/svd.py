@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import json
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eckart._cli import common
+from eckart._cli import arguments, files, output
 from eckart._errors import InputError, needs_extra
 
 if TYPE_CHECKING:
@@ -21,33 +19,28 @@ CONNECT_SECONDS = 10
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("matrix", type=Path, help=".npy, .npz, .mtx, text, Excel, HDF5, .h5ad, Zarr or Parquet")
-    add("-o", "--output", type=Path, metavar="FILE", help="save the factors as an .npz")
-    add("--json", action="store_true", help="print one JSON object")
+    kinds = ".npy, .npz, .mtx, text, Excel, HDF5, .h5ad, Zarr or Parquet"
+    arguments.add_source(parser, "matrix", kinds)
+    arguments.add_output(parser, "save the factors as an .npz")
     add("--center", action="store_true", help="subtract each column's mean")
     add("--scale", action="store_true", help="divide each column by its standard deviation")
 
     add = parser.add_argument_group("how much to keep (default: everything)").add_argument
-    add(
-        "--rank",
-        type=common.rank,
-        metavar="K",
-        help="K components, or 'auto' for those above the noise",
-    )
+    add("--rank", type=arguments.rank, metavar="K", help="K, or 'auto' for those above the noise")
     add("--energy", type=float, metavar="E", help="this share of the squared norm, such as 0.9")
     add("--error", type=float, metavar="E", help="enough for this relative error, such as 0.05")
 
     add = parser.add_argument_group("solver").add_argument
     add("--tol", type=float, default=1e-3, help="relative residual allowed (default: 0.001)")
-    add("--method", default="auto", choices=["auto", "exact", "gram", "lanczos"])
+    methods = ["auto", "exact", "gram", "lanczos"]
+    add("--method", default="auto", choices=methods, help="default: auto")
     add("--threads", type=int, metavar="N", help="default: every core")
     add("--memory", metavar="SIZE", help="a budget such as 500MB; larger files are streamed")
     add("--device", help="cpu (default), cuda, or cuda:N")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster whose workers can read the file")
-    add("--seed", type=int, metavar="N", help="for the starting vectors")
-    add("--progress", action=argparse.BooleanOptionalAction, help="default: in a terminal")
+    add("--seed", type=arguments.seed, metavar="N", help="for the starting vectors")
 
-    common.add_reading(parser)
+    arguments.add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -55,32 +48,28 @@ def run(options: argparse.Namespace) -> None:
     from eckart._options import Options
     from eckart._svd import decompose
 
-    common.require_outputs([options.output], [options.matrix])
+    files.require_outputs([options.output], [options.matrix])
     notes: list[str] = []
-    passed_on = "rank energy error center scale tol method threads device progress".split()  # noqa: SIM905
     settings = Options(
-        **{name: getattr(options, name) for name in passed_on},
+        **arguments.picked(options, "rank energy error center scale tol method threads device"),
+        progress=options.progress,
         rng=options.seed,
         memory=options.memory,
         out=options.output,
         keeps_left=bool(options.output),
     )
     with _client(options.scheduler):
-        dialect = common.dialect(options)
+        dialect = arguments.dialect(options)
         matrix = open_matrix(options.matrix, dialect, settings.memory, notes.append)
         if options.scheduler:
             from eckart._sources.cluster import for_workers
 
             matrix = for_workers(matrix)
         result = decompose(matrix, settings)
+    output.say(notes)
     if options.output is not None:
-        notes.append(f"Saved {options.output}.")
-    common.say(notes)
-    print(
-        json.dumps(common.facts(result))
-        if options.json
-        else f"{result}\n\n{spectrum(result)}".strip()
-    )
+        output.saved(options.output)
+    output.show(options, output.facts(result), f"{result}\n\n{spectrum(result)}".strip())
 
 
 def _client(address: str | None) -> Any:

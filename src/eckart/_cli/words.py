@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eckart._cli import common
+from eckart._cli import arguments, files, output
 
 if TYPE_CHECKING:
     from eckart import WordVectors
@@ -21,9 +21,9 @@ class Fit:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_corpus(parser)
+        arguments.add_corpus(parser)
         add = parser.add_argument
-        add("--dim", type=int, default=100, metavar="K", help="the vectors' length (default: 100)")
+        add("--rank", "--dim", dest="dim", type=int, default=100, metavar="K", help="default: 100")
         add("--min-count", type=int, default=5, metavar="N", help="of a word (default: 5)")
         add("--max-words", type=int, default=200_000, metavar="N", help="default: 200000")
         add("--window", type=int, default=5, metavar="N", help="words to each side (default: 5)")
@@ -33,13 +33,10 @@ class Fit:
     def run(options: argparse.Namespace) -> None:
         from eckart import WordVectors
 
-        common.require_outputs([options.output], options.corpus)
-        settings = {
-            name: getattr(options, name)
-            for name in ("dim", "min_count", "max_words", "window", "context")
-        }
-        model = WordVectors(**settings).fit(options.corpus, **common.corpus_reading(options))
-        common.save_fitted(options, model, {"words": len(model), "dim": model.dim})
+        files.require_outputs([options.output], options.corpus)
+        settings = arguments.picked(options, "dim min_count max_words window context")
+        model = WordVectors(**settings).fit(options.corpus, **arguments.corpus_reading(options))
+        output.save_fitted(options, model, {"words": len(model), "dim": model.dim})
 
 
 class Similar:
@@ -48,25 +45,19 @@ class Similar:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
-        parser.add_argument("words", nargs="+", metavar="WORD")
-        parser.add_argument("--map", type=Path, metavar="FILE", help=".png, .svg or .pdf")
+        arguments.add_query(parser)
+        parser.add_argument("words", nargs="+", metavar="WORD", help="-n 0 draws these alone")
+        arguments.add_map(parser)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        model = _model(options)
-        common.require_outputs([options.map], [options.model])
-        rows = [
-            (word, *pair)
-            for word in options.words
-            if options.n
-            for pair in model.similar(word, options.n)
-        ]
+        files.require_outputs([files.table_output(options), options.map], [options.model])
+        model, asked = _model(options), options.words if options.n else []
+        rows = [(word, *pair) for word in asked for pair in model.similar(word, options.n)]
         if options.map:
-            common.save_map(
-                options.map, model, list(dict.fromkeys([*options.words, *(row[1] for row in rows)]))
-            )
-        common.show_table(options, "similar", common.by_column(("to", "word", "score"), rows))
+            words = dict.fromkeys([*options.words, *(row[1] for row in rows)])
+            output.save_map(options.map, model, list(words))
+        output.show_table(options, "similar", output.by_column(("to", "word", "score"), rows))
 
 
 class Analogy:
@@ -75,14 +66,15 @@ class Analogy:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser)
+        arguments.add_query(parser)
         for name in "abc":
-            parser.add_argument(name, metavar=name.upper())
+            parser.add_argument(name, metavar=name.upper(), help="a word")
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([files.table_output(options)], [options.model])
         found = _model(options).analogy(options.a, options.b, options.c, options.n)
-        common.show_table(options, "analogy", common.by_column(("word", "score"), found))
+        output.show_table(options, "analogy", output.by_column(("word", "score"), found))
 
 
 class Evaluate:
@@ -91,16 +83,18 @@ class Evaluate:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser, count=None)
-        parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+        arguments.add_model(parser)
+        arguments.add_output(parser)
+        meaning = "two words and a rating on each line, or four words"
+        parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help=meaning)
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([files.table_output(options)], [options.model, *options.files])
         model = _model(options)
         rows = [(str(path), *model.evaluate(path)) for path in options.files]
-        common.show_table(
-            options, "scores", common.by_column(("file", "measure", "score", "used", "total"), rows)
-        )
+        names = "file", "measure", "score", "used", "total"
+        output.show_table(options, "scores", output.by_column(names, rows))
 
 
 class Export:
@@ -109,16 +103,17 @@ class Export:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        common.add_model(parser, count=None)
-        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
-        parser.add_argument(
-            "--binary", action=argparse.BooleanOptionalAction, help="default: for .bin"
-        )
+        arguments.add_model(parser)
+        arguments.add_output(parser, "the vectors", required=True)
+        switch = argparse.BooleanOptionalAction
+        parser.add_argument("--binary", action=switch, help="default: for a name that ends in .bin")
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
+        files.require_outputs([options.output], [options.model])
         (model := _model(options)).export(options.output, options.binary)
-        common.show(options, {"words": len(model), "dim": model.dim}, [f"Saved {options.output}."])
+        output.saved(options.output)
+        output.show(options, {"words": len(model), "dim": model.dim}, model._summary())
 
 
 COMMANDS = {
@@ -133,4 +128,4 @@ COMMANDS = {
 def _model(options: argparse.Namespace) -> WordVectors:
     from eckart import WordVectors
 
-    return common.load_model(options, WordVectors, "eckart words fit")
+    return files.load_model(options.model, WordVectors, "eckart words fit")

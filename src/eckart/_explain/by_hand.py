@@ -39,9 +39,8 @@ def polynomial(coefficients: list[Fraction]) -> str:
         else:  # it may be beyond a float's range
             number = f"{Decimal(size.numerator) / size.denominator:.6g}"
         variable = "λ" * (power > 0) + str(power).translate(_RAISED) * (power > 1)
-        terms += [f"{'+' if c > 0 else '-'} {number * (size != 1 or not power)}{variable}"] * bool(
-            c
-        )
+        if c:
+            terms.append(f"{'+' if c > 0 else '-'} {number * (size != 1 or not power)}{variable}")
     return " ".join(terms)[2:]
 
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from eckart._archive import PathLike, require_writable, whole_file
 from eckart._errors import InputError, printable
 from eckart._explain import by_hand, geometry, layers, projection
 from eckart._explain.steps import Section, side_by_side
 from eckart._explain.subject import Subject, read_subject
+from eckart._files import PathLike, require_writable, whole_file
 
 NEEDS = {
     "geometry": "a 2 x 2 matrix",
@@ -37,9 +37,8 @@ class Explanation:
             lines += ["", title, "-" * len(title)]
             for text, matrices in steps:
                 lines += text.splitlines() if "\n" in text else textwrap.wrap(text, 110)
-                lines += [*(f"  {line}" for line in side_by_side(matrices)), ""][
-                    : None if matrices else 0
-                ]
+                if matrices:
+                    lines += [*(f"  {line}" for line in side_by_side(matrices)), ""]
         return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip()
 
     def _page(self) -> dict[str, Any]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from eckart._explain.steps import Section, Step, degrees, figure, figures
+from eckart._spans import spread_rows
 from eckart._svd import svd
 from eckart._types import Array
 
@@ -14,7 +13,7 @@ MAX_POINTS, LISTED = 400, 12
 
 
 def section(A: Array) -> Section:
-    result = svd(A.astype(float))
+    result = svd(A)
     (x, y), (along, across) = result.Vt[0], result.s * (result.s > 1e-12 * result.s[0])
     best = math.degrees(math.atan2(y, x))
     turned = (
@@ -36,9 +35,8 @@ def section(A: Array) -> Section:
             f"Turned away by 10°, 45° and 90°, the axis has {', '.join(map(figure, turned))}."
         ),
     ]
-    drawn = np.sort(np.random.default_rng(0).choice(len(A), min(len(A), MAX_POINTS), replace=False))
     data = {
-        "points": A[drawn].tolist(),
+        "points": A[spread_rows(len(A), MAX_POINTS)].tolist(),
         "count": len(A),
         "best": best,
         "along": float(along),

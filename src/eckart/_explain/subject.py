@@ -33,7 +33,7 @@ def read_subject(source: Any) -> Subject:
     if isinstance(source, str) and not os.path.exists(source):
         source = typed(source)
     elif isinstance(source, str | os.PathLike):
-        from eckart._image.picture import is_picture
+        from eckart._image.files import is_picture
         from eckart._io.matrix import read_matrix
 
         title = Path(source).name
@@ -51,7 +51,7 @@ def read_subject(source: Any) -> Subject:
         or isinstance(source, str | os.PathLike)
         or is_a(source, "PIL.Image", "Image")
     ):
-        from eckart._image.picture import as_picture
+        from eckart._image.files import as_picture
         from eckart._image.textbook import channels
 
         colour, alpha = as_picture(source).split()

@@ -11,14 +11,13 @@ from numbers import Integral, Real
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import PathLike, reading
 from eckart._errors import InputError
+from eckart._files import PathLike, reading
 from eckart._image import exact, patches, textbook
 from eckart._image.container import Contents, Method, pack, unpack
 from eckart._image.picture import Picture
 from eckart._image.search import forecast, search, step_for
-from eckart._progress import Progress
-from eckart._threads import Team, default_threads
+from eckart._threads import Team, whole_team
 from eckart._types import Array
 
 DEFAULT_QUALITY = 75
@@ -63,12 +62,12 @@ def compress(picture: Picture, target: Target, learns: bool = True) -> bytes:
         return as_file(Method.FACTORS, textbook.encode(textbook.factors(colour, target.rank)))
     lossy = None
     if target.psnr != math.inf:
-        with Team(default_threads(), Progress(None)) as team:
+        with whole_team() as team:
             team.progress.report("compressing", 0.1)
             lossy = _lossy(colour, target, learns, team, lambda s: as_file(Method.PATCHES, s))
     allowed = target.max_bytes or (len(lossy) if lossy else math.inf)
     # A sample of rows overstates the size, as it misses repeats.
-    if exact.survey(colour)[0] < 1.5 * allowed or lossy is None:
+    if lossy is None or exact.survey(colour)[0] < 1.5 * allowed:
         whole = as_file(Method.EXACT, [exact.encode(colour)])
         if len(whole) <= allowed:
             return whole
@@ -125,7 +124,8 @@ def decompress(data: bytes, name: PathLike = "The data") -> Picture:
         each = 8 * (contents.method == Method.FACTORS) + 3 * dtype.itemsize
         _memory.require(each * math.prod(shape), "Decoding the image", "Free some memory.")
         if contents.method == Method.PATCHES:
-            with Team(default_threads(), Progress(None)) as team:
+            with whole_team() as team:
+                team.progress.report("decoding", 0.5)
                 pixels = patches.decode(contents.sections, shape, dtype, team)
         elif contents.method == Method.FACTORS:
             pixels = textbook.decode(contents.sections, shape, dtype)

@@ -6,6 +6,7 @@ import struct
 import zlib
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from eckart._errors import InputError
@@ -34,10 +35,14 @@ class Contents(NamedTuple):
     """The colour channels, as the method stores them."""
 
 
+@lru_cache(1)  # a search packs the same ones for every trial
+def _deflated(colours: Colours) -> bytes:
+    return zlib.compress(_joined(colours), 9) if any(colours) else b""
+
+
 def pack(contents: Contents) -> bytes:
-    colours = zlib.compress(_joined(contents.colours), 9) if any(contents.colours) else b""
     data = _HEADER.pack(MAGIC, VERSION, *contents[:5])
-    data += _joined([colours, contents.alpha, *contents.sections])
+    data += _joined([_deflated(contents.colours), contents.alpha, *contents.sections])
     return data + _WORD.pack(zlib.crc32(data))
 
 

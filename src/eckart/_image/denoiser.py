@@ -10,20 +10,19 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from eckart import _memory
-from eckart._errors import InputError
+from eckart._gaussian import diagonals, layout, packed, unpacked
 from eckart._image.groups import kernels
 from eckart._image.noise import noise_level, unclipped
 from eckart._image.textbook import as_samples
 from eckart._image.transform import OPPONENT
 from eckart._kernels.small import invert
-from eckart._progress import Progress
-from eckart._threads import Team, default_threads
+from eckart._options import require_sigma
+from eckart._threads import Team, whole_team
 from eckart._types import Array
 
 # All were tuned on six photographs at a sigma of 25, and hold from 10 to 50.
@@ -37,8 +36,7 @@ TILE = 16  # references along a side
 
 def denoise(colour: Array, sigma: float | None) -> tuple[Array, float]:
     """The denoised channels, and the noise's standard deviation."""
-    if sigma is not None and not (isinstance(sigma, Real) and 0 <= sigma < math.inf):
-        raise InputError(f"sigma={sigma!r} must be a number of 0 or more, or None to estimate it.")
+    require_sigma(sigma)
     _memory.require(24 * colour.size, "Denoising the image", "Cut it into parts.")
     low, span = float(colour.min()), float(colour.max()) - float(colour.min())
     if not span or sigma == 0:
@@ -53,7 +51,7 @@ def denoise(colour: Array, sigma: float | None) -> tuple[Array, float]:
         levels = np.array([noise_level(plane, clipped) for plane in noisy])
     else:
         levels = np.full(len(noisy), min(float(sigma) / span, 1e3))
-    with Team(default_threads(), Progress(None)) as team:
+    with whole_team() as team:
         clean = _rounds(noisy, levels, team)
     del noisy
     clean = np.tensordot(axes.T, clean, 1)
@@ -97,10 +95,8 @@ def _tile(current: Array, noisy: Array, levels: Array, size: int, tile: Sequence
     planes, tops, lefts = current[window].copy(), tile[0] - rows.start, tile[1] - columns.start
     count = min(GROUP, math.prod(min(n - size + 1, SPAN) for n in planes.shape[1:]))
     places = np.empty((len(tops) * len(lefts), count, 2), np.int32)
-    guide, work = (
-        np.pad(planes[0], ((0, 0), (0, SPAN))),
-        np.empty((2, max(SPAN, count)), np.float32),
-    )
+    guide = np.pad(planes[0], ((0, 0), (0, SPAN)))
+    work = np.empty((2, max(SPAN, count)), np.float32)
     kernels().match(guide, size, SPAN, tops, lefts, places, work)
 
     def gathered(plane: Array, places: Array) -> Array:
@@ -130,12 +126,13 @@ def _shrink(groups: Array, threshold: Any) -> Array:
     """
     mean, identity = groups.mean(axis=1, keepdims=True), np.eye(groups.shape[1], dtype=np.float32)
     groups -= mean
-    lost = groups @ groups.mT
+    grams = packed(groups @ groups.mT)
     # Single precision resolves no threshold below this.
-    least = 1e-5 * np.trace(lost, axis1=1, axis2=2) + 1e-20
-    lost /= np.maximum(threshold, least).astype(np.float32)[:, None, None]
-    lost += identity
-    invert(lost)
+    least = 1e-5 * diagonals(grams).sum(axis=1) + 1e-20
+    grams /= np.maximum(threshold, least).astype(np.float32)[:, None]
+    grams += packed(identity[None])
+    invert(grams, layout(grams), grams.dtype)
+    lost = unpacked(grams)
     for _ in range(2):
         lost = lost @ lost @ (3 * identity - 2 * lost)
     groups -= lost @ groups

@@ -19,11 +19,9 @@ def _match(
 
     ``guide`` has ``span`` spare columns, so that every row of candidates can be read whole.
     """
-    rows, columns, count = (
-        guide.shape[0] - size + 1,
-        guide.shape[1] - span - size + 1,
-        places.shape[1],
-    )
+    rows = guide.shape[0] - size + 1
+    columns = guide.shape[1] - span - size + 1
+    count = places.shape[1]
     sums, best = work[0], work[1]
     for g in range(len(places)):
         top, left = tops[g // len(lefts)], lefts[g % len(lefts)]
@@ -85,11 +83,9 @@ class Kernels(NamedTuple):
 
 @cache
 def kernels() -> Kernels:
-    plane, places, groups = (
-        types.float32[:, ::1],
-        types.int32[:, :, ::1],
-        types.float32[:, :, :, ::1],
-    )
+    plane = types.float32[:, ::1]
+    places = types.int32[:, :, ::1]
+    groups = types.float32[:, :, :, ::1]
     whole, line = types.int64, types.int64[::1]
     return Kernels(
         kernel(_match, types.void(plane, whole, whole, line, line, places, plane)),

@@ -15,9 +15,13 @@ from eckart._types import Array
 LONGEST_SIDE = 65_500
 
 
+def fits_jpeg(colour: Array) -> bool:
+    return colour.itemsize == 1 and max(colour.shape[:2]) <= LONGEST_SIDE
+
+
 def jpeg_bytes(colour: Array, psnr: float) -> int | None:
     """Of Pillow's optimised JPEG, between the two qualities around ``psnr``, if it gets there."""
-    if colour.itemsize > 1 or max(colour.shape[:2]) > LONGEST_SIDE or psnr == np.inf:
+    if not fits_jpeg(colour) or psnr == np.inf:
         return None
     image = Image.fromarray(colour[..., 0] if colour.shape[2] == 1 else colour)
 

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eckart._covariance import all_values
 from eckart._errors import InputError
+from eckart._spans import spread_rows
 from eckart._types import Array
 
 PATCHES, SIZE, ROUNDS = 30_000, 7, 3
@@ -25,8 +26,7 @@ def noise_level(plane: Array, clipped: Array) -> float:
         raise InputError("An image under 9 pixels high or wide cannot show its noise. Give sigma.")
     windows = sliding_window_view(plane, (size, size))
     count = windows.shape[0] * windows.shape[1]
-    chosen = np.random.default_rng(0).choice(count, min(count, PATCHES), replace=False)
-    rows, columns = np.divmod(np.sort(chosen), windows.shape[1])
+    rows, columns = np.divmod(spread_rows(count, PATCHES), windows.shape[1])
     patches = windows[rows, columns].reshape(len(rows), -1).astype(float)
     variances, least = patches.var(axis=1), 20 * size**2
     # Clipped patches, and borders of one colour, hold less noise than the picture.

@@ -118,24 +118,22 @@ class Encoder:
         if colour.itemsize > 1:
             self.low = min(int(colour.min()), 65535 - 255)
             self.high = max(int(colour.max()), self.low + 255)
-        tiles, fixed = self._grid.cut(SAMPLE_BLOCKS), transform.fixed(colour.shape[2])
+        tiles, self._transform = self._grid.cut(SAMPLE_BLOCKS), transform.fixed(colour.shape[2])
         chosen = np.random.default_rng(0).permutation(len(tiles))[:SAMPLE_TILES]
-        parts = self._grid.each(lambda i: self._forward(fixed, tiles[i]), chosen.tolist())
+        parts = self._grid.each(self._forward, [tiles[i] for i in chosen])
         self.sample = np.concatenate([part.reshape(*part.shape[:3], -1) for part in parts], axis=3)
         """Some blocks' coefficients under the fixed transform."""
 
     def prepare(self, step: float, learns: bool = True) -> None:
-        self._transform = transform.fixed(self._colour.shape[2])
         if learns:
             few = self.sample[..., :: math.ceil(self.sample.shape[3] / LEARNT_FROM)]
-            self._transform = transform.learn(
-                few, step, few.shape[3] / math.prod(self._grid.blocks)
-            )
+            share = few.shape[3] / math.prod(self._grid.blocks)
+            self._transform = transform.learn(few, step, share)
         self._coefficients = np.empty(self._grid.shape, np.float32)
         self._Q = np.empty(self._grid.shape, np.int16)
 
         def work(tile: Tile) -> None:
-            self._coefficients[..., tile[0], tile[1]] = self._forward(self._transform, tile)
+            self._coefficients[..., tile[0], tile[1]] = self._forward(tile)
 
         self._grid.each(work)
 
@@ -160,14 +158,14 @@ class Encoder:
 
         return sum(self._grid.each(work))
 
-    def _forward(self, basis: Transform, tile: Tile) -> Array:
+    def _forward(self, tile: Tile) -> Array:
         wider, inner = self._grid.around(tile)
         X = self._colour[_in_pixels(wider)]
         X = np.pad(X, ((0, -len(X) % BLOCK), (0, -X.shape[1] % BLOCK), (0, 0)), "edge")
         X = np.subtract(X, self.low, dtype=np.float32)
         X *= 255 / (self.high - self.low)
         X -= 128
-        return basis.forward(X)[..., inner[0], inner[1]]
+        return self._transform.forward(X)[..., inner[0], inner[1]]
 
 
 def decode(

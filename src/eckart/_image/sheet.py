@@ -11,12 +11,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from eckart import _memory
-from eckart._archive import PathLike, whole_file
 from eckart._errors import InputError
+from eckart._files import PathLike, whole_file
 from eckart._image import textbook
 from eckart._image.codec import packer
 from eckart._image.container import Method
 from eckart._image.picture import Picture, psnr_of, squared_error
+from eckart._progress import tracked
 from eckart._types import Array
 
 SHOWN, FRAMES, LAYERS, MAX_RANKS = 5, 24, 4, 100
@@ -51,7 +52,7 @@ def draw(picture: Picture, path: PathLike, ranks: Sequence[int] | None) -> tuple
     knee = textbook.knee(values)
     ranks = ranks or _ladder(knee, max(np.count_nonzero(values), 1), ending == ".gif")
     results, stages = textbook.factors(colour, max(ranks[-1], min(LAYERS, len(values)))), []
-    for rank in ranks:
+    for rank in tracked("drawing", ranks, len(ranks)):
         sections = textbook.encode([result.truncate(rank) for result in results])
         drawn = textbook.decode(sections, colour.shape, colour.dtype)
         size = len(as_file(Method.FACTORS, sections))
@@ -120,10 +121,8 @@ def _sheet(
         )
     )
     across = 3 if original.width >= original.height else 6
-    down, aspect = (
-        math.ceil(len(panels) / across),
-        np.clip(original.height / original.width, 0.2, 2.5),
-    )
+    down = math.ceil(len(panels) / across)
+    aspect = np.clip(original.height / original.width, 0.2, 2.5)
     height = down * (13 / across * aspect + 0.35)
     figure: Any = Figure((13, height + 3.8), dpi=130, layout="constrained")
     top, bottom = figure.subfigures(2, 1, height_ratios=[height, 3.8])

@@ -54,12 +54,10 @@ def _smooth(X: Array, threshold: Any, removed: Array, weights: Array, work: Arra
                 w0, w1, w2, w3 = work[0, x], work[1, x], work[2, x], work[3, x]
                 for n in range(count):
                     a, b, c, d = _cosines(w0[n], w1[n], w2[n], w3[n])
-                    s, t, u, v = (
-                        x > 0 and abs(a) <= threshold,
-                        abs(b) <= threshold,
-                        abs(c) <= threshold,
-                        abs(d) <= threshold,
-                    )
+                    s = x > 0 and abs(a) <= threshold
+                    t = abs(b) <= threshold
+                    u = abs(c) <= threshold
+                    v = abs(d) <= threshold
                     kept[n] += 4 - (x == 0) - s - t - u - v
                     w0[n], w1[n], w2[n], w3[n] = _samples(a * s, b * t, c * u, d * v)
             for y in range(4):

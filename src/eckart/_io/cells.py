@@ -69,10 +69,9 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 def parse(cells: Any, decimal: str | None, marks: Sequence[str] = ()) -> tuple[Array, Array]:
     """Arrow strings as floats, NaN where missing or one of ``marks``; and which hold text."""
     if decimal != ",":
-        try:
+        with suppress(pa.ArrowInvalid):
+            pc.cast(cells[:100], pa.float64())  # Arrow goes on after a failure, and slowly
             return _to_numpy(pc.cast(cells, pa.float64())), np.zeros(len(cells), bool)
-        except pa.ArrowInvalid:
-            pass
     cells = pc.utf8_trim_whitespace(cells)
     numeric = pc.match_substring_regex(cells, number_pattern(decimal))
     gap = MISSING + "".join(f"|^{re.escape(mark.strip())}$" for mark in marks)
@@ -138,6 +137,7 @@ def from_typed(column: Any) -> Any:
 
 
 def as_text(cells: Any) -> Any:
+    cells = from_typed(cells) if isinstance(cells, np.ndarray) else cells
     if pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
         with suppress(pa.ArrowInvalid):  # else a long identifier would get an exponent
@@ -163,9 +163,8 @@ def matches(cells: Any, pattern: str) -> Array:
 
 
 def has_leading_zeros(cells: Any) -> bool:
-    return bool(
-        pa.types.is_string(cells.type) and matches(cells[:1000], r"^\s*0[0-9]{2,}\s*$").any()
-    )
+    is_text = not isinstance(cells, np.ndarray) and pa.types.is_string(cells.type)
+    return bool(is_text and matches(cells[:1000], r"^\s*0[0-9]{2,}\s*$").any())
 
 
 def are_numbers(cells: Any, marks: Sequence[str]) -> bool:

@@ -13,6 +13,7 @@ from eckart._errors import InputError
 from eckart._io import cells
 from eckart._io.layout import HEADER_HINT, Layout
 from eckart._io.table import Table, gap_error, listed, unique_names
+from eckart._spans import as_slice
 from eckart._types import Array
 
 BATCH_CELLS = 100_000  # short columns are converted together, so a wide table is as quick
@@ -26,7 +27,7 @@ class Found(NamedTuple):
     text: Array
     empty: Array
     cells: list[Any] | None
-    """As Arrow arrays; None for a bare matrix."""
+    """As `Converter.table` got them; None for a bare matrix."""
     notes: list[str]
 
 
@@ -53,9 +54,11 @@ class Converter:
         self._units: dict[int, str] = {}
         self._empty = self._label = np.zeros(len(self._names), bool)
 
-    def table(self, columns: list[Any], rows_before: int = 0) -> Table:
-        """``columns`` are chunked Arrow arrays, of text or of numbers."""
-        values, text = self._parse(columns)
+    def table(self, columns: list[Any], rows_before: int = 0, values: Array | None = None) -> Table:
+        """``columns`` are chunked Arrow arrays, of text or of numbers; or NumPy's numbers, which
+        must be in their rows of ``values`` already."""
+        values = np.empty((len(columns), len(columns[0]))) if values is None else values
+        text = self._parse(columns, values)
         if self.numeric is None:
             self._find_units(columns, values, text)
             self.numeric = self._sort(columns, values, text)
@@ -63,7 +66,7 @@ class Converter:
             self._refuse_late_numbers(values)
         numeric, names = self.numeric, self._names
         labels = {names[i]: cells.as_text(columns[i]) for i in np.flatnonzero(self._label)}
-        matrix = (values if len(numeric) == len(values) else values[numeric]).T
+        matrix = values[as_slice(numeric)].T
         rows = rows_before + np.arange(len(matrix))
         table = Table(
             matrix,
@@ -86,14 +89,14 @@ class Converter:
                 table.keep_rows(filled)
         return table
 
-    def _parse(self, columns: list[Any]) -> tuple[Array, Array]:
-        """The numbers, and which cells hold text; a row for each column."""
-        count = len(columns[0])
-        values, text = np.empty((len(columns), count)), np.zeros((len(columns), count), bool)
-        plain = []
+    def _parse(self, columns: list[Any], values: Array) -> Array:
+        """Fills in the numbers, and returns which cells hold text; a row for each column."""
+        count, text, plain = values.shape[1], np.zeros(values.shape, bool), []
         for i, column in enumerate(columns):
             if self._label[i]:
                 values[i] = np.nan
+            elif isinstance(column, np.ndarray):
+                continue
             elif not pa.types.is_string(column.type):
                 cells.copy_numbers(column, values[i])
             elif i in self._units:
@@ -108,7 +111,7 @@ class Converter:
             numbers, words = cells.parse(together, self.layout.decimal, self.marks)
             values[batch], text[batch] = numbers.reshape(-1, count), words.reshape(-1, count)
         cells.blank_out(values, self.marks)
-        return values, text
+        return text
 
     def _in_unit(self, column: Any, unit: str) -> tuple[Array, Array]:
         bare = cells.without_unit(column, unit)
@@ -117,8 +120,9 @@ class Converter:
 
     def _find_units(self, columns: list[Any], values: Array, text: Array) -> None:
         """A spreadsheet saves a column that it shows as money or percentages with their sign."""
-        for i in np.flatnonzero(text.any(axis=1) & np.isnan(values).all(axis=1)).tolist():
-            if unit := cells.unit_of(columns[i][text[i].argmax()].as_py()):
+        for i in np.flatnonzero(text.any(axis=1)).tolist():
+            unit = cells.unit_of(columns[i][text[i].argmax()].as_py())
+            if unit and np.isnan(values[i]).all():
                 self._units[i] = unit
                 values[i], text[i] = self._in_unit(columns[i], unit)
         if names := [self._names[i] for i, unit in self._units.items() if unit == "%"]:
@@ -126,13 +130,13 @@ class Converter:
 
     def _sort(self, columns: list[Any], values: Array, text: Array) -> Array:
         """Decide which columns are labels, and return the positions of the numeric ones."""
-        numbers, words = (~np.isnan(values)).sum(axis=1), text.sum(axis=1)
-        label = np.zeros(len(columns), bool)
-        for i in np.flatnonzero(words):
-            like_numbers = max(numbers[i], cells.count_number_like(columns[i]))
-            label[i] = 2 * like_numbers < numbers[i] + words[i]
+        label, empty = np.zeros((2, len(columns)), bool)
+        for i in np.flatnonzero(text.any(axis=1) | np.isnan(values[:, 0])):
+            numbers, words = int((~np.isnan(values[i])).sum()), int(text[i].sum())
+            like_numbers = max(numbers, cells.count_number_like(columns[i]) if words else 0)
+            label[i], empty[i] = 2 * like_numbers < numbers + words, numbers + words == 0
         label[0] |= self.layout.has_index
-        empty, notes = (numbers + words == 0) & ~label, self.layout.notes
+        empty, notes = empty & ~label, self.layout.notes
         if self.choose:
             self._label = self.choose(Found(self._heading, values, label, empty, columns, notes))
             return np.flatnonzero(~self._label)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from eckart._archive import reading
 from eckart._errors import InputError, needs_extra
+from eckart._files import reading
 from eckart._sources.stored import Mapped, Sliced, Stored
 
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"

@@ -157,11 +157,8 @@ def _mostly_values(cells: tuple[str, ...]) -> bool:
 def _split(rows: list[Row], body: list[Row], header: bool | None) -> tuple[list[Row], int]:
     """The header's rows, and the line on which the data start."""
     width = len(body[0].cells)
-    numeric = [
-        i
-        for i, cells in enumerate(zip(*(row.cells for row in body), strict=True))
-        if _mostly_values(cells)
-    ] or list(range(width))
+    columns = zip(*(row.cells[:SAMPLE_CELLS] for row in body), strict=True)
+    numeric = [i for i, cells in enumerate(columns) if _mostly_values(cells)] or list(range(width))
 
     def cells_of(row: Row) -> list[str]:
         cells = [""] * (len(row.cells) == width - 1) + row.cells  # R leaves out the corner

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import PathLike, reading
 from eckart._errors import InputError
+from eckart._files import PathLike, reading
 from eckart._io import containers
 from eckart._io.dialect import Dialect
 from eckart._io.packed import start_of, unpacked
+from eckart._progress import tracked
 from eckart._sources.raw import RawFile
 from eckart._sources.stored import Mapped, Sliced, Stored
 
@@ -162,11 +163,12 @@ class _Reader:
         size = min(
             max(PIECE_BYTES, min(PIECE_LINES * line, 400_000_000)), self.budget // PIECE_SHARE
         )
-        pieces = read_pieces(file, size, dialect, self.choose)
+        expected = self.path.stat().st_size / size
+        pieces = tracked("reading", read_pieces(file, size, dialect, self.choose), expected)
         if self.choose:
             from eckart._io.table import joined
 
-            return joined(pieces, self.path.stat().st_size / size)
+            return joined(pieces, expected)
         return self._numbers(pieces)
 
     def _numbers(self, pieces: Iterator[Table]) -> Any:

@@ -14,8 +14,10 @@ from eckart import _memory
 from eckart._errors import InputError
 from eckart._io.dialect import TOO_LARGE
 from eckart._io.table import listed, refuse_gap
+from eckart._progress import tracked
 from eckart._sources.raw import RawFile
-from eckart._sources.stored import Sliced, cut
+from eckart._sources.stored import Sliced
+from eckart._spans import cut
 
 COLUMN_BYTES = 4_000_000  # a column that is being decoded holds a page, a dictionary and a batch
 BATCH_ROWS = 65_536
@@ -52,7 +54,8 @@ def read_parquet(path: Path, budget: int, note: Callable[[str], object]) -> Any:
                 raise InputError(f"Its part {Path(part).name} has other columns than the first.")
             for columns in cut(len(names), min(max(budget // 4 // COLUMN_BYTES, 1), 256)):
                 first = top
-                for batch in file.iter_batches(BATCH_ROWS, columns=names[columns]):
+                batches = file.iter_batches(BATCH_ROWS, columns=names[columns])
+                for batch in tracked("reading", batches, file.metadata.num_rows / BATCH_ROWS):
                     tile = _numbers(batch, dtype, first)
                     matrix[first : first + len(tile), columns] = tile
                     first += len(tile)

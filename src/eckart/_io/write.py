@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eckart._archive import PathLike, whole_file
 from eckart._errors import InputError
+from eckart._files import PathLike, whole_file
 from eckart._io.cells import from_typed, number_pattern
 from eckart._io.table import unique_names
+from eckart._progress import tracked
 from eckart._threads import Team, default_threads
 
 Columns: TypeAlias = Sequence[tuple[str, Any]]
@@ -65,8 +66,8 @@ def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
         pyarrow.csv.write_csv(table.slice(top, height), sink, options)
         return sink.getvalue()
 
-    threads = default_threads()
-    for piece in Team(threads).stream(as_bytes, range(0, len(table), height), threads + 1):
+    threads, tops = default_threads(), range(0, len(table), height)
+    for piece in tracked("writing", Team(threads).stream(as_bytes, tops, threads + 1), len(tops)):
         file.write(piece)
 
 

@@ -12,14 +12,13 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from eckart._aligned import aligned
 from eckart._places import dtype_of
 from eckart._threads import Team
 from eckart._types import Array, DType, double
 
 Value = TypeVar("Value")
 
-CACHE_LINE = 64
-HUGE_PAGE = 1 << 21
 LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to reach their speed
 # Work is counted in multiply-adds, with an entry read from memory worth about 16 of them.
 READ = 16
@@ -79,16 +78,7 @@ class Algebra:
         return self.for_rows(work, len(A), 2 * READ * A.shape[1], height)
 
     def empty(self, rows: int, columns: int, dtype: DType, order: Literal["C", "F"] = "C") -> Array:
-        """Aligned, so that a 64-byte row of a panel is one cache line and not two halves.
-
-        Large blocks get whole huge pages, which NumPy asks for from 4 MiB on. They are five times
-        quicker to touch for the first time than ordinary pages.
-        """
-        size = rows * columns * dtype.itemsize
-        unit = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
-        raw = np.empty(size + -size % unit + unit, np.uint8)
-        start = -raw.__array_interface__["data"][0] % unit
-        return np.ndarray((rows, columns), dtype, raw, start, order=order)
+        return aligned((rows, columns), dtype, order)
 
     def random(self, rows: int, columns: int, dtype: DType, rng: np.random.Generator) -> Array:
         block = self.empty(rows, columns, dtype)

@@ -136,10 +136,8 @@ class ByColumns(Blocked):
             return part, block.times(part)
 
         self.passes += 1
-        V, U = (
-            self.algebra.empty(self.long, X.shape[1], X.dtype),
-            np.zeros(X.shape, double(X.dtype)),
-        )
+        V = self.algebra.empty(self.long, X.shape[1], X.dtype)
+        U = np.zeros(X.shape, double(X.dtype))
         for columns, (part, product) in self._source.each(self._job(work)):
             V[columns] = part
             U += product

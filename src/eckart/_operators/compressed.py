@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eckart._operators.algebra import CACHE_LINE, READ, THREAD_WORK, Algebra
+from eckart._aligned import CACHE_LINE
+from eckart._operators.algebra import READ, THREAD_WORK, Algebra
 from eckart._types import Array, DType
 
 ENTRY_WORK = 6  # a stored entry costs about this many dense multiply-adds per vector

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from eckart import _memory
+from eckart._aligned import CACHE_LINE
 from eckart._kernels import entries
-from eckart._operators.algebra import CACHE_LINE
 from eckart._operators.compressed import Compressed
 from eckart._types import Array, DType
 

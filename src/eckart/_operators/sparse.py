@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from eckart._aligned import CACHE_LINE
 from eckart._arrays import require_finite
 from eckart._errors import InputError
-from eckart._operators.algebra import CACHE_LINE, READ, Algebra
+from eckart._operators.algebra import READ, Algebra
 from eckart._operators.compressed import ENTRY_WORK, Compressed
 from eckart._operators.dense import Dense
 from eckart._operators.split import Split

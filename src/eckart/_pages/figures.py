@@ -13,8 +13,8 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from eckart._archive import PathLike, whole_file
 from eckart._errors import InputError
+from eckart._files import PathLike, whole_file
 from eckart._types import Array
 
 # Text stays text, so that the browser's fonts draw any script.

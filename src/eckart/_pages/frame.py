@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from eckart import __version__
-from eckart._archive import PathLike, whole_file
+from eckart._files import PathLike, whole_file
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("eckart._pages", "templates"),

@@ -11,7 +11,6 @@ import numpy as np
 from eckart._errors import InputError
 from eckart._ratings.log import Log
 from eckart._ratings.predictor import biases_only
-from eckart._ratings.ranker import Catalogue
 from eckart._types import Array
 
 if TYPE_CHECKING:
@@ -54,9 +53,9 @@ class Evaluation:
 def split(log: Log, how: str, share: float, seed: int) -> tuple[Log, Log]:
     if how not in ("random", "time"):
         raise InputError(f"split={how!r} is not 'random' or 'time'.")
-    if not isinstance(share, Real) or not 0 < (
-        count := int((1 - share) * len(log.users) + 1e-6)
-    ) < len(log.users):
+    usable = isinstance(share, Real) and 0 < share < 1
+    count = int((1 - share) * len(log.users) + 1e-6) if usable else 0
+    if not 0 < count < len(log.users):
         raise InputError(
             f"test={share!r} leaves nothing to train or test on. Give a share such as 0.2."
         )
@@ -73,25 +72,18 @@ def ranking_scores(items: Array, scores: Array, wanted: Any, n: int) -> tuple[fl
     """nDCG and recall; ``wanted`` has each user's held-out items."""
     counts, gains = np.diff(wanted.indptr), 1 / np.log2(np.arange(n) + 2)
     keys = np.repeat(np.arange(len(counts)), counts) * wanted.shape[1] + wanted.indices
-    hits = np.isin(np.arange(len(counts))[:, None] * wanted.shape[1] + items, keys) & (
-        scores > -np.inf
-    )
-    ideal = gains.cumsum()[counts.clip(max=n) - 1]
-    return float((hits @ gains[: hits.shape[1]] / ideal).mean()), float(
-        (hits.sum(axis=1) / counts).mean()
-    )
+    listed = np.arange(len(counts))[:, None] * wanted.shape[1] + items
+    hits = np.isin(listed, keys) & (scores > -np.inf)
+    ndcg = hits @ gains[: hits.shape[1]] / gains.cumsum()[counts.clip(max=n) - 1]
+    return float(ndcg.mean()), float((hits.sum(axis=1) / counts).mean())
 
 
 def evaluate(model: Recommender, train: Log, test: Log, n: int, notes: list[str]) -> Evaluation:
     """``model`` has been fitted to ``train``."""
     wanted, errors = test.matrix(), [None, None]
     users = np.flatnonzero(np.diff(wanted.indptr))
-    popular = Catalogue(model._ranker.counts[:, None]).best(
-        np.ones((len(users), 1), np.float32), model._matrix[users], n
-    )
-    ours, theirs = (
-        ranking_scores(*top, wanted[users], n) for top in (model._top(users, n), popular)
-    )
+    lists = model._top(users, n), model._popular(model._matrix[users], n)
+    ours, theirs = (ranking_scores(*top, wanted[users], n) for top in lists)
     if model._predictor and test.ratings is not None and not np.isnan(test.ratings).all():
         misses = (
             p.predict(test.users, test.items) - test.ratings

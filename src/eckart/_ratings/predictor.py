@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eckart._gaussian import diagonals, in_chunks, outer, packed, posteriors, unpacked
+from eckart._gaussian import diagonals, in_chunks, layout, outer, packed, second_moments
 from eckart._operators.adapt import SMALL
-from eckart._progress import Progress
+from eckart._operators.algebra import Algebra
+from eckart._operators.compressed import Compressed
 from eckart._ratings.ranker import leading, normalised
-from eckart._threads import Team, default_threads
+from eckart._spans import cut
+from eckart._threads import whole_team
 from eckart._types import Array
 
 RANK, FEATURES = 20, 32
@@ -44,8 +46,7 @@ class Predictor:
 
     def predict(self, users: Array, items: Array) -> Array:
         found = np.empty(len(users))
-        for first in range(0, len(users), 65536):
-            part = slice(first, first + 65536)
+        for part in cut(len(users), 65536):
             a, b = self.users[users[part]], self.items[items[part]]
             found[part] = a[:, 0] + b[:, 0] + np.vecdot(a[:, 1:], b[:, 1:])
         return self.as_ratings(found)
@@ -72,12 +73,10 @@ def standardised(ratings: Any) -> tuple[Any, Array]:
 def biases(R: Any) -> tuple[Array, Array]:
     """Of users and items, each pulled towards 0 as if by a few more ratings."""
     rows = np.repeat(np.arange(R.shape[0], dtype=np.int32), np.diff(R.indptr))
-    of_items = np.bincount(R.indices, R.data, R.shape[1]) / (
-        np.bincount(R.indices, None, R.shape[1]) + DAMPING
-    )
-    of_users = np.bincount(rows, R.data - of_items[R.indices], R.shape[0]) / (
-        np.diff(R.indptr) + DAMPING
-    )
+    counts = np.bincount(R.indices, None, R.shape[1])
+    of_items = np.bincount(R.indices, R.data, R.shape[1]) / (counts + DAMPING)
+    rest = np.bincount(rows, R.data - of_items[R.indices], R.shape[0])
+    of_users = rest / (np.diff(R.indptr) + DAMPING)
     return of_users, of_items
 
 
@@ -109,101 +108,91 @@ def _fit(ratings: Any, bold: bool) -> tuple[Predictor, float]:
     """The model, and its noise as a share of what the biases leave."""
     R, scale = standardised(ratings)
     of_users, of_items = biases(R)
-    rest = (
-        R.data
-        - np.repeat(of_users.astype(np.float32), np.diff(R.indptr))
-        - of_items.astype(np.float32)[R.indices]
-    )
+    rest = R.data - np.repeat(of_users.astype(np.float32), np.diff(R.indptr))
+    rest -= of_items.astype(np.float32)[R.indices]
     U, _, Vt = leading(sparse.csr_array((rest, R.indices, R.indptr), R.shape), RANK)
     left = float(rest @ rest) / R.nnz
     del rest
     variance = 0.3 / math.sqrt(len(Vt))
-    users = _Side(R, np.column_stack([of_users, U * math.sqrt(len(U) * variance)]), variance)
-    items = _Side(
-        R.T.tocsr(),
-        np.column_stack([of_items, Vt.T * math.sqrt(Vt.shape[1] * variance / 4)]),
-        variance,
-    )
-    precision = BOLD_PRECISION if bold else PRECISION
-    with Team(default_threads(), Progress(None)) as team:
+    of_users = np.column_stack([of_users, U * math.sqrt(len(U) * variance)])
+    of_items = np.column_stack([of_items, Vt.T * math.sqrt(Vt.shape[1] * variance / 4)])
+    precision, squares = BOLD_PRECISION if bold else PRECISION, float(R.data @ R.data)
+    with whole_team() as team:
+        algebra = Algebra(team, compiled=math.prod(R.shape) > SMALL)  # as in the engine's calls
+        users = _Side(R, of_users, variance, 0, algebra)
+        items = _Side(R.T.tocsr(), of_items, variance, 1, algebra)
         for sweep in range(MAX_SWEEPS):
             team.progress.report("fitting the ratings", sweep / (sweep + 5))
-            adapts = not bold or sweep >= BOLD_SWEEPS
-            users.update(items, precision, adapts, team)
-            error = items.update(users, precision, adapts, team) + float(R.data @ R.data)
-            before, precision = (
-                precision,
-                1 / max(error / R.nnz, LEAST_VARIANCE) if adapts else precision,
-            )
+            before, adapts = precision, not bold or sweep >= BOLD_SWEEPS
+            users.update(items, precision, adapts)
+            error = items.update(users, precision, adapts) + squares
+            precision = 1 / max(error / R.nnz, LEAST_VARIANCE) if adapts else precision
             if sweep + 1 >= SWEEPS and precision < before * (1 + SETTLED):
                 break
-    return Predictor(users.vectors(), items.vectors(), scale), 1 / precision / max(
-        left, LEAST_VARIANCE
-    )
+    model = Predictor(users.vectors(), items.vectors(), scale)
+    return model, 1 / precision / max(left, LEAST_VARIANCE)
 
 
 class _Side:
-    """The users, or the items. Each has a row of ``R``."""
+    """The users, or the items. Each has a row of ``R``.
 
-    def __init__(self, R: Any, means: Array, variance: float) -> None:
-        self._R, self.means = R, means.astype(np.float32)
-        self._degrees, size = np.diff(R.indptr), means.shape[1]
-        self._ones = sparse.csr_array((np.ones(R.nnz, np.float32), R.indices, R.indptr), R.shape)
+    A rating is the product of (1, bias, factors) for the user and (bias, 1, factors) for the item.
+    ``constant`` is the place of this side's 1.
+    """
+
+    def __init__(
+        self, R: Any, means: Array, variance: float, constant: int, algebra: Algebra
+    ) -> None:
+        self._constant, self._algebra, size = constant, algebra, means.shape[1]
+        self.means, self._degrees = means.astype(np.float32), np.diff(R.indptr)
+        self._ratings, self._ones = (
+            Compressed(R.indptr, R.indices, values, R.shape[1], algebra)
+            for values in (R.data, np.ones(R.nnz, np.uint8))
+        )
         self.moments = np.empty((len(means), (size + 1) * (size + 2) // 2), np.float32)
-        """Of (bias, 1, factors), packed: all that the other side's update needs."""
-        for first in range(0, len(means), 4096):
-            self._set(slice(first, first + 4096), np.zeros((1, size, size), np.float32))
-        self._features = self._describe()
+        """Of the vectors with their 1, packed: all that the other side's update needs."""
+        for rows in cut(len(means), 4096):
+            self.moments[rows] = packed(outer(np.insert(self.means[rows], constant, 1, axis=1)))
+        self._features = self._describe(R)
         self._squares, self._axes = np.linalg.eigh(self._features.T @ self._features)
         self._expected = np.zeros_like(self.means)
-        self._precisions, self._ridges = (
-            np.array([5, *[1 / variance] * (size - 1)]),
-            np.full(size, 20.0),
-        )
+        self._precisions = np.array([5, *[1 / variance] * (size - 1)])
+        self._ridges = np.full(size, 20.0)
 
-    def _describe(self) -> Array:
-        scores = leading(normalised(self._R, 0.5, 0.25)[0], FEATURES).scores.astype(float)
+    def _describe(self, R: Any) -> Array:
+        scores = leading(normalised(R, 0.5, 0.25)[0], FEATURES).scores.astype(float)
         logs = np.log(self._degrees.clip(1))[:, None]
         parts = [part - part.mean(axis=0) for part in (logs, scores)]
         sized = (part / (np.linalg.norm(part) / math.sqrt(len(part)) or 1) for part in parts)
         return np.hstack([np.ones_like(logs), *sized])
 
-    def _set(self, rows: slice, covariances: Array) -> None:
-        second = outer(np.insert(self.means[rows], 1, 1, axis=1))
-        second[:, 2:, 2:] += covariances[:, 1:, 1:]
-        second[:, 0, 2:] += covariances[:, 0, 1:]  # only the upper triangle is kept
-        second[:, 0, 0] += covariances[:, 0, 0]
-        self.moments[rows] = packed(second)
-
-    def update(self, other: _Side, noise: float, adapts: bool, team: Team) -> float:
+    def update(self, other: _Side, noise: float, adapts: bool) -> float:
         """Returns the expected squared error, less the ratings' own squares."""
-        partners = np.insert(other.means, 1, 1, axis=1)
-        prior = self._precisions.astype(np.float32)
-        compiled = math.prod(self._R.shape) > SMALL  # then the engine has loaded Numba
+        constant, places = self._constant, layout(self.moments)
+        linear, diagonal = (
+            np.delete(row, constant) for row in (places[constant], places.diagonal())
+        )
+        repeats, prior = np.bincount(places.ravel()), self._precisions.astype(np.float32)
+        del self.moments
+        self.moments = self._ones.gather(other.moments)
+        crossed = self._ratings.gather(np.insert(other.means, other._constant, 1, axis=1))
+        crossed[:, constant] *= 2  # it is in the row and in the column
 
         def task(chunks: Iterator[slice]) -> float:
             error = 0.0
             for rows in chunks:
-                sums, crossed = unpacked(self._ones[rows] @ other.moments), self._R[rows] @ partners
-                gram, pull = sums[:, 1:, 1:], crossed[:, 1:] - sums[:, 1:, 0]
-                means, covariances = posteriors(
-                    noise * gram + np.diag(prior),
-                    noise * pull + prior * self._expected[rows],
-                    compiled,
-                )
-                self.means[rows] = means
-                self._set(rows, covariances)
-                error += float(
-                    np.einsum("nab,nab->n", gram, covariances + outer(means)).sum(dtype=float)
-                )
-                error += float(
-                    (sums[:, 0, 0] - 2 * crossed[:, 0] - 2 * np.vecdot(means, pull)).sum(
-                        dtype=float
-                    )
-                )
+                squared_miss = self.moments[rows]
+                squared_miss[:, places[constant]] -= crossed[rows]
+                forms = noise * squared_miss
+                forms[:, diagonal] += prior
+                forms[:, linear] -= prior * self._expected[rows]
+                moments = second_moments(forms, constant, self._algebra.compiled)
+                squared_miss *= moments
+                error += float((squared_miss @ repeats.astype(np.float32)).sum(dtype=float))
+                self.moments[rows], self.means[rows] = moments, moments[:, linear]
             return error
 
-        error = sum(in_chunks(team, len(self.means), len(prior) ** 2, task, self._R.indptr))
+        error = sum(in_chunks(self._algebra.team, len(self.means), places.size, task))
         self._update_prior(adapts)
         return error
 
@@ -215,7 +204,7 @@ class _Side:
         )
         self._expected = (self._features @ weights).astype(np.float32)
         self._ridges = len(weights) / ((weights**2).sum(axis=0) + doubts.sum(axis=0))
-        squares = np.delete(diagonals(self.moments).mean(axis=0, dtype=float), 1)
+        squares = np.delete(diagonals(self.moments).mean(axis=0, dtype=float), self._constant)
         crossed = (self._expected * (self._expected - 2 * self.means)).mean(axis=0, dtype=float)
         variances = squares + crossed + self._squares @ doubts / len(self.means)
         variances[1:] += (1 - OWN_VARIANCE) * (variances[1:].mean() - variances[1:])

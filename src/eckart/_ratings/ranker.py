@@ -14,11 +14,12 @@ import numpy as np
 from scipy import sparse
 
 from eckart._result import Decomposition
+from eckart._spans import cut
 from eckart._svd import svd
-from eckart._threads import Team, default_threads
+from eckart._threads import whole_team
 from eckart._types import Array
 
-# Tuned on other splits of MovieLens and Last.fm than the benchmark's.
+# Chosen on MovieLens and Last.fm.
 RANK, USER_DAMPING, ITEM_DAMPING, STEEPNESS = 128, 0.4, 0.15, 4
 PIVOT, PIVOT_RATINGS = 20, 80_000  # the component that counts half, at this size of log
 TOL = 0.1  # the weak components are the slow ones, and the filter takes them out
@@ -58,6 +59,10 @@ class Ranker:
         return np.ascontiguousarray(self.fitted.Vt.T * np.sqrt(self.gains))
 
     @cached_property
+    def lengths(self) -> Array:
+        return np.asarray(np.linalg.norm(self.vectors, axis=1).clip(1e-12))
+
+    @cached_property
     def sources(self) -> Array:
         """What choosing each item adds to a user's taste."""
         return np.asarray(self.vectors * self.counts.clip(1)[:, None] ** -ITEM_DAMPING)
@@ -82,28 +87,23 @@ class Catalogue:
     def best(self, tastes: Array, seen: Any, count: int) -> tuple[Array, Array]:
         """Items and scores, best first, without those in ``seen``. Spare places score -inf."""
         count = min(count, len(self._order))
-        items, scores = (
-            np.empty((len(tastes), count), np.int64),
-            np.empty((len(tastes), count), np.float32),
-        )
+        items = np.empty((len(tastes), count), np.int64)
+        scores = np.empty((len(tastes), count), np.float32)
 
         def task(batches: Iterator[slice]) -> None:
             for rows in batches:
                 items[rows], scores[rows] = self._batch(tastes[rows], seen[rows], count)
 
-        with Team(default_threads()) as team:
-            team.run(task, [slice(i, i + BATCH) for i in range(0, len(tastes), BATCH)], team.size)
+        with whole_team() as team:
+            team.progress.report("ranking", 0.5)
+            team.run(task, cut(len(tastes), BATCH), team.size)
         return self._order[items], scores
 
     def _batch(self, tastes: Array, seen: Any, count: int) -> tuple[Array, Array]:
-        owners, places = (
-            np.repeat(np.arange(len(tastes)), np.diff(seen.indptr)),
-            self._places[seen.indices],
-        )
-        items, scores = (
-            np.zeros((len(tastes), count), np.int64),
-            np.full((len(tastes), count), -np.inf, np.float32),
-        )
+        owners = np.repeat(np.arange(len(tastes)), np.diff(seen.indptr))
+        places = self._places[seen.indices]
+        items = np.zeros((len(tastes), count), np.int64)
+        scores = np.full((len(tastes), count), -np.inf, np.float32)
         reach, first, width = 1.0001 * np.linalg.norm(tastes, axis=1), 0, max(FIRST_ITEMS, count)
         while first < len(self._order):
             bar = scores.min(axis=1)

@@ -4,39 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
-from eckart._archive import PathLike
 from eckart._errors import InputError
-from eckart._leaders import largest, members, require_count
+from eckart._files import PathLike
+from eckart._leaders import Scored, largest, require_count
 from eckart._names import Names, as_list
 from eckart._ratings import evaluation, predictor
+from eckart._ratings.concepts import Concept, decompose_ratings, describe
 from eckart._ratings.log import Log, are_counts, as_log
 from eckart._ratings.predictor import Predictor
 from eckart._ratings.ranker import Catalogue, Ranker
 from eckart._ratings.titles import Items
 from eckart._result import Decomposition, Model
-from eckart._solvers.rank import AboveNoise
-from eckart._svd import svd
 from eckart._types import Array
 
-Scored = list[tuple[Any, float]]
-
-CONCEPTS, MAPPED = 10, 60
+MAPPED = 60
 SUPPORT = 5  # an item with this many ratings has its similarities halved
 DISLIKE = -0.5  # the weight of the lowest rating, beside 1 for the highest
-
-
-class Concept(NamedTuple):
-    strength: float
-    items: Scored
-    users: Scored
-    opposite: Scored
-    """The items at its other end, if it has one."""
 
 
 class Recommender:
@@ -95,6 +85,7 @@ class Recommender:
         self._predictor: Predictor | None = predictor.fit(matrix) if rated else None
         self._users, self._items = log.user_names, Items(log.item_names, titles)
         self._matrix, self._ranker, self.notes = matrix, ranker, log.notes
+        vars(self).pop("_graded", None)
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -116,11 +107,9 @@ class Recommender:
 
     def predict(self, users: Any, items: Any) -> Array:
         """The rating for each pair of ids; either side may be a single id. An unknown user or
-        item gets the biases of a newcomer."""
-        rows, columns = (
-            self._users.find_all(_several(users, self._users)),
-            self._items.names.find_all(_several(items, self._items.names)),
-        )
+        item is taken to be like the average of those with few ratings."""
+        rows = self._users.find_all(_several(users, self._users))
+        columns = self._items.names.find_all(_several(items, self._items.names))
         if len(rows) != len(columns) and 1 not in (len(rows), len(columns)):
             raise InputError(f"There are {len(rows)} users and {len(columns)} items. Give pairs.")
         return self._rated().predict(*np.broadcast_arrays(rows, columns))
@@ -167,50 +156,18 @@ class Recommender:
 
     def similar(self, item: Any, n: int = 10) -> Scored:
         """Those that the same people choose, by a cosine that is damped for rarely rated items."""
-        place, vectors, counts = self._items.find(item), self._ranker.vectors, self._ranker.counts
-        lengths = np.linalg.norm(vectors, axis=1).clip(1e-12)
-        scores = vectors @ vectors[place] / (lengths * lengths[place]) * counts / (counts + SUPPORT)
+        place, ranker = self._items.find(item), self._ranker
+        scores = ranker.vectors @ (ranker.vectors[place] / ranker.lengths[place])
+        scores *= ranker.counts / ((ranker.counts + SUPPORT) * ranker.lengths)
         scores[place] = -np.inf
         top = largest(scores, require_count(n))
         return self._scored(top.tolist(), scores[top].tolist())
 
     def concepts(self, rank: int | None = None, n: int = 5) -> list[Concept]:
         """From the SVD with zeros for the unrated; by default, up to 10 above the noise."""
-        R = self._matrix.copy()
-        R.data = np.log1p(R.data) if are_counts(R.data) else R.data
-        R.data[np.isnan(R.data)] = (
-            self._predictor.scale[0] if self._predictor and not are_counts(self._matrix.data) else 1
-        )
-        result = svd(R, min(CONCEPTS + 1, *R.shape) if rank is None else rank)
-        if rank is None:
-            shares, rule = (
-                (result.s / (result._norm() or 1)) ** 2,
-                AboveNoise(*sorted(R.shape)[::-1]),
-            )
-            rank = rule.count(shares, result.error**2, 1e-20)
-            result = result.truncate(
-                min(max(rank, 1) if rank is not None else result.rank, CONCEPTS)
-            )
-        scores, n, found = result.scores, require_count(n), []
-        dominant = abs(scores).argmax(axis=1)
-        for i, (strength, weights) in enumerate(zip(result.s.tolist(), result.Vt, strict=True)):
-            high, low = (
-                [j for j in largest(side, n).tolist() if side[j] > 0.3 * weights.max()]
-                for side in (weights, -weights)
-            )
-            users = [
-                (self._users.list[u], float(scores[u, i]))
-                for u in members(scores[:, i], dominant, i, n)
-            ]
-            found.append(
-                Concept(
-                    strength,
-                    self._scored(high, weights[high].tolist()),
-                    users,
-                    self._scored(low, weights[low].tolist()),
-                )
-            )
-        return found
+        mean = self._predictor.scale[0] if self._predictor else 1
+        result = decompose_ratings(self._matrix, mean, rank)
+        return describe(result, self._users, self._items.names, require_count(n))
 
     @classmethod
     def evaluate(
@@ -248,10 +205,11 @@ class Recommender:
         ranker.fitted._save(path, Model("recommender", arrays, {"notes": self.notes}))
 
     def __repr__(self) -> str:
-        if "_matrix" not in vars(self):
-            return "Recommender()"
+        return f"<Recommender: {self._summary()}>" if "_matrix" in vars(self) else "Recommender()"
+
+    def _summary(self) -> str:
         (users, items), kind = self._matrix.shape, "ratings" if self._predictor else "choices"
-        return f"<Recommender: {self._matrix.nnz:,} {kind} by {users:,} users of {items:,} items>"
+        return f"{self._matrix.nnz:,} {kind} by {users:,} users of {items:,} items"
 
     def _rated(self) -> Predictor:
         if self._predictor is None:
@@ -276,14 +234,15 @@ class Recommender:
         return self._by_taste(self._seen(rows), n)
 
     def _by_taste(self, seen: Any, n: int) -> tuple[Array, Array]:
-        tastes, counts = seen @ self._ranker.sources, self._ranker.counts
+        tastes = seen @ self._ranker.sources
         items, scores = self._ranker.targets.best(tastes, seen, n)
         if len(blank := np.flatnonzero(~tastes.any(axis=1))):
-            popularity = Catalogue(counts[:, None] / len(self._users))
-            items[blank], scores[blank] = popularity.best(
-                np.ones((len(blank), 1), np.float32), seen[blank], n
-            )
+            items[blank], scores[blank] = self._popular(seen[blank], n)
         return items, scores
+
+    def _popular(self, seen: Any, n: int) -> tuple[Array, Array]:
+        shares = Catalogue(self._ranker.counts[:, None] / len(self._users))
+        return shares.best(np.ones((seen.shape[0], 1), np.float32), seen, n)
 
     def _best_rated(self, rows: Array, n: int) -> tuple[Array, Array]:
         model = self._rated()
@@ -294,6 +253,10 @@ class Recommender:
             scores > -np.inf, model.as_ratings((own + scores).clip(-1e9)), -np.inf
         )
 
+    @cached_property
+    def _graded(self) -> bool:
+        return self._predictor is not None and not are_counts(self._matrix.data)
+
     def _profile(self, ratings: Any) -> tuple[Array, Array]:
         """Items and weights: a rating above the middle of the scale draws, one below repels."""
         given = (
@@ -301,8 +264,7 @@ class Recommender:
             if hasattr(ratings, "items")
             else ((item, None) for item in _several(ratings, self._items.names))
         )
-        graded = self._predictor is not None and not are_counts(self._matrix.data)
-        mean, _, low, high = self._rated().scale if graded else (0, 0, 0, 0)
+        mean, _, low, high = self._rated().scale if self._graded else (0, 0, 0, 0)
         middle, weights = min((low + high) / 2, mean), {}
         for item, rating in given:
             if rating is not None and not (isinstance(rating, Real) and np.isfinite(float(rating))):
@@ -331,11 +293,9 @@ def _several(given: Any, names: Names) -> Any:
 def restore(fitted: Decomposition, saved: Model) -> Recommender:
     arrays, model = saved.arrays, Recommender()
     users, items, titles = (Names.unpacked(arrays[name]) for name in ("users", "items", "titles"))
-    model._users, model._items, model.notes = (
-        users,
-        Items(items, as_list(titles.list)),
-        saved.facts["notes"],
-    )
+    model._users = users
+    model._items = Items(items, as_list(titles.list))
+    model.notes = saved.facts["notes"]
     entries = arrays["ratings"], arrays["indices"], arrays["indptr"]
     model._matrix = sparse.csr_array(entries, (len(users), len(items)))
     model._matrix.check_format()

@@ -13,11 +13,8 @@ from eckart._names import Names, suggestions
 
 
 def _folded(title: str) -> str:
-    return " ".join(
-        re.findall(
-            r"\w+", re.sub(r"[\u0300-\u036f']", "", unicodedata.normalize("NFKD", title.casefold()))
-        )
-    )
+    plain = re.sub(r"[\u0300-\u036f']", "", unicodedata.normalize("NFKD", title.casefold()))
+    return " ".join(re.findall(r"\w+", plain))
 
 
 def _short(title: str) -> str:

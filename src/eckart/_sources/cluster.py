@@ -19,7 +19,8 @@ from eckart._arrays import as_matrix, as_numbers, is_sparse, require_matrix_shap
 from eckart._errors import InputError
 from eckart._places import to_host
 from eckart._sources.source import Job, Source, Value
-from eckart._sources.stored import WHOLE, Stored, cut
+from eckart._sources.stored import WHOLE, Stored
+from eckart._spans import cut
 from eckart._threads import Team
 from eckart._types import Array, DType, result_type
 

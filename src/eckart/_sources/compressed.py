@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eckart._archive import reading, scratch_file, scratch_space, write_all
 from eckart._errors import InputError
+from eckart._files import reading, scratch_file, scratch_space, write_all
 from eckart._sources.stored import Blocks, Stored
 from eckart._types import Array
 

@@ -11,14 +11,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import (
-    PathLike,
-    first_entry,
-    map_entry,
-    scratch_file,
-    scratch_space,
-    whole_file,
-)
+from eckart._archive import first_entry, map_entry
+from eckart._files import PathLike, scratch_file, scratch_space, whole_file
 from eckart._sources.source import Job, Source, Value
 from eckart._sources.stored import Stored
 from eckart._threads import Team

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from eckart._archive import scratch_file, scratch_space, write_all
+from eckart._files import scratch_file, scratch_space, write_all
 from eckart._types import Array, DType
 
 
@@ -33,10 +33,8 @@ class RawFile:
     def _runs(self, index: tuple[slice, slice], tile: Array) -> Iterator[Any]:
         """The bytes of each stretch of the tile that is one in the file, with the file there."""
         starts = [part.indices(length)[0] for part, length in zip(index, self.shape, strict=True)]
-        (line, within), length = (
-            starts[::-1] if self._fortran else starts,
-            self.shape[not self._fortran],
-        )
+        (line, within) = starts[::-1] if self._fortran else starts
+        length = self.shape[not self._fortran]
         lines = tile.T if self._fortran else tile
         for i, run in enumerate(lines.reshape(1, -1) if lines.shape[1] == length else lines):
             self._file.seek(self._offset + ((line + i) * length + within) * self.dtype.itemsize)

@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eckart import _memory
-from eckart._archive import reading
 from eckart._errors import InputError
+from eckart._files import reading
 from eckart._sources.raw import RawFile
+from eckart._spans import cut
 from eckart._types import DType
 
 Blocks: TypeAlias = tuple[list[slice], Callable[[slice], Any]]
@@ -64,10 +65,6 @@ class Stored(ABC):
         remedy = "Leave method and device at their defaults, so that it can be streamed."
         _memory.require(self.nbytes, f"Holding {self.name} in memory", remedy)
         return self.read(self.axis or 0, slice(0, self.shape[self.axis or 0]))
-
-
-def cut(length: int, step: int) -> list[slice]:
-    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
 
 
 class Sliced(Stored):

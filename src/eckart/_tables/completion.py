@@ -16,12 +16,11 @@ from eckart._errors import InputError
 from eckart._gaussian import in_chunks, outer, packed, unpacked
 from eckart._input import dense_matrix
 from eckart._options import Options
-from eckart._progress import Progress
 from eckart._result import Decomposition, Info
 from eckart._tables.exact_fit import TINY, exact_fit
 from eckart._tables.fitted import from_factors
 from eckart._tables.posterior import NOISE_FLOOR, Posterior
-from eckart._threads import Team, default_threads
+from eckart._threads import whole_team
 from eckart._types import Array
 
 GUARANTEE = "A regularised fit to the observed cells. The rest are predictions, and unchecked."
@@ -56,7 +55,8 @@ class Filler:
                 U[chunk] = np.linalg.solve(precision, (Z @ V)[..., None])[..., 0]
 
         if rank:
-            with Team(default_threads()) as team:
+            with whole_team() as team:
+                team.progress.report("filling the gaps", 0.5)
                 in_chunks(team, len(U), max(rank**2, len(V)), task)
         return U
 
@@ -129,7 +129,7 @@ def learn(A: Array, gaps: Array, limit: int | None = None) -> tuple[Filler, Arra
     limit = min(limit or AUTO_RANK, len(Z) - 1, int(live.sum()) - 1)
     size = 8 * (4 * Z.size + 2 * Z.shape[1] * limit**2)
     _memory.require(size, "Fitting the observed cells", "Ask for a lower rank.")
-    with Team(default_threads(), Progress(None)) as team:
+    with whole_team() as team:
         fit = Posterior(Z[:, live], seen[:, live].astype(float), team)
         fit.fit(limit)
     V, variance = np.zeros((len(mean), fit.rank + 1)), np.full(len(mean), NOISE_FLOOR)

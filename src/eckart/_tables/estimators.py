@@ -14,9 +14,9 @@ import numpy as np
 from sklearn import decomposition
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eckart._archive import PathLike
 from eckart._covariance import right_factors
 from eckart._errors import InputError
+from eckart._files import PathLike
 from eckart._input import Input, is_elsewhere
 from eckart._operators.moments import Moments
 from eckart._options import Options

@@ -11,10 +11,9 @@ import numpy as np
 from eckart._arrays import distinct_names
 from eckart._options import Options
 from eckart._result import Decomposition, Info
+from eckart._spans import row_batches
 from eckart._svd import decompose
 from eckart._types import Array
-
-BATCH_ENTRIES = 1 << 20
 
 
 def from_factors(
@@ -50,9 +49,8 @@ def from_factors(
 
 def _misfit(A: Array, mean: Any, U: Array, s: Array, Vt: Array) -> tuple[float, Array]:
     """The norm of the residual R over the observed cells, and each ``uᴴ R v``."""
-    norm, along, step = 0.0, np.zeros(len(s)), max(BATCH_ENTRIES // A.shape[1], 1)
-    for first in range(0, len(A), step):
-        rows = slice(first, first + step)
+    norm, along = 0.0, np.zeros(len(s))
+    for rows in row_batches(A):
         rest = A[rows] - (0 if mean is None else mean) - (U[rows] * s) @ Vt
         rest[np.isnan(rest)] = 0
         along += np.vecdot(U[rows].T, Vt.conj() @ rest.T).real

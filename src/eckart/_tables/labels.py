@@ -10,17 +10,11 @@ import pyarrow.compute as pc
 
 from eckart._io import cells
 from eckart._io.table import Table, listed
+from eckart._spans import spread_rows
 from eckart._types import Array
 
 SAMPLE = 5000
 MAX_GROUPS, MAX_CANDIDATES = 20, 50
-
-
-def spread_rows(count: int, most: int) -> Array:
-    """Every row, or a fixed random choice of ``most``, in order."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def drop_empty(table: Table, candidates: Sequence[str]) -> None:

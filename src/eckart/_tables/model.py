@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from eckart._archive import PathLike
 from eckart._errors import InputError
+from eckart._files import PathLike
 from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
 from eckart._io.table import Table, find_column, listed

@@ -14,7 +14,17 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from eckart._gaussian import diagonals, in_chunks, outer, packed, posteriors, unpacked
+from eckart._gaussian import (
+    diagonals,
+    in_chunks,
+    layout,
+    outer,
+    packed,
+    posteriors,
+    second_moments,
+    unpacked,
+)
+from eckart._operators.algebra import add_up
 from eckart._options import Options, repays_kernels
 from eckart._svd import decompose
 from eckart._threads import Team
@@ -22,6 +32,7 @@ from eckart._types import Array
 
 FIRST_BATCH = 12
 MAX_SWEEPS = 1000
+COMPILED_WORK = 8e5  # entries of a sweep's matrices; from here on, a fit repays loading Numba
 ROUGH, SETTLED = 2e-2, 3e-3  # changes of the log noise variance in a sweep
 FALLING = 0.3  # a fall of it that may have uncovered weaker components
 NOISE_FLOOR = 1e-13  # of a column's variance; below it, the sums of squares cancel
@@ -112,30 +123,28 @@ class Posterior:
         the mean of E[u uᵀ] over all rows."""
         size = self.rank + 1
         weighted = self._moments * self.precision[:, None]
-        loadings = self.V[:, 1:] * self.precision[:, None]
-        self.U = U = np.ones((len(self._Z), size))
+        loadings, places = self.V * self.precision[:, None], layout(weighted)
+        self.U = U = np.empty((len(self._Z), size))
+        compiled = len(U) * size**2 > COMPILED_WORK
 
         def task(chunks: Iterator[slice]) -> tuple[Array, Array, Array]:
             moments, crossed = np.zeros_like(weighted), np.zeros_like(self.V)
-            everywhere = np.zeros((size, size))
+            everywhere = np.zeros((1, weighted.shape[1]))
             for rows in chunks:
                 Z, seen = self._Z[rows], self._seen[rows]
-                sums = unpacked(seen @ weighted)
-                U[rows, 1:], covariance = posteriors(
-                    sums[:, 1:, 1:] + np.eye(size - 1), Z @ loadings - sums[:, 1:, 0]
-                )
-                second = outer(U[rows])
-                second[:, 1:, 1:] += covariance
-                moments += seen.T @ packed(second)
+                forms = seen @ weighted
+                forms[:, :size] -= Z @ loadings
+                forms[:, places.diagonal()] += 1
+                second = second_moments(forms, 0, compiled)
+                U[rows] = second[:, :size]
+                moments += seen.T @ second
                 crossed += Z.T @ U[rows]
                 everywhere += second.sum(axis=0) / len(U)
             return moments, crossed, everywhere
 
         shares = in_chunks(self._team, len(U), size**2, task)
-        moments, crossed, everywhere = (
-            np.sum(parts, axis=0) for parts in zip(*shares, strict=True)
-        )
-        return moments, crossed, everywhere
+        moments, crossed, everywhere = map(add_up, map(list, zip(*shares, strict=True)))
+        return moments, crossed, unpacked(everywhere)[0]
 
     def _update_columns(self, row_moments: Array, crossed: Array) -> None:
         errors = self._squares.copy()

@@ -17,16 +17,16 @@ from eckart._types import Array
 
 
 def read_measurements(source: Any, dialect: Dialect, roles: Roles) -> Table:
-    """A table with at least one numeric column, each of them finite and not wholly missing."""
+    """A table with at least one numeric column, none of them wholly missing."""
     table = read_table(source, dialect, roles)
     late = [name for name in roles.empty if name in table.labels and name not in roles.labels]
     if late := [name for name in late if cells.are_numbers(table.labels[name], dialect.missing)]:
         table = read_table(source, dialect, Roles(roles.labels, [*roles.use, *late]))
     if not table.names:
         raise InputError("No column holds numbers to analyse. Name one with --use.")
-    gaps = find_gaps(table)
-    if gaps is not None and (empty := gaps.all(axis=0)).any():
-        raise InputError(f"Column {table.names[empty.argmax()]!r} has no number in it.")
+    for j in np.flatnonzero(np.isnan(table.values[:1]).any(axis=0)):
+        if np.isnan(table.values[:, j]).all():
+            raise InputError(f"Column {table.names[j]!r} has no number in it.")
     return table
 
 

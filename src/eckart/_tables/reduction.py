@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eckart._archive import PathLike, require_writable
 from eckart._errors import InputError
+from eckart._files import PathLike, require_writable
 from eckart._io.dialect import Dialect
 from eckart._io.table import Table, counted, find_column, listed, refuse_gap
 from eckart._options import Options, repays_kernels
@@ -102,7 +102,7 @@ class Reduction:
 
     def save_scores(self, path: PathLike) -> None:
         """Write the labels and scores as .csv, .tsv, .csv.gz or .parquet; or the scores as .npy."""
-        self._write(path, labelling.scores_beside(self._table, self.model.components, self.scores))
+        self._write(path, self._labelled_scores())
 
     def save_loadings(self, path: PathLike) -> None:
         """Write each analysed column's name and weights, in the same formats."""
@@ -120,6 +120,9 @@ class Reduction:
         from eckart._tables.summary import as_text
 
         return as_text(self)
+
+    def _labelled_scores(self) -> list[tuple[str, Any]]:
+        return labelling.scores_beside(self._table, self.model.components, self.scores)
 
     def _write(self, path: PathLike, columns: Any) -> None:
         from eckart._io.write import write_table
@@ -198,10 +201,8 @@ def reduce(
         ``key`` (the sheet), ``delimiter``, ``decimal``, ``header``, ``skip`` (lines), ``missing``
         (further marks for a gap), ``keep_totals`` and ``encoding``.
     """
-    options, dialect = (
-        Options(rank, energy, center=center, scale=scale, tol=tol),
-        Dialect(**reading),
-    )
+    options = Options(rank, energy, center=center, scale=scale, tol=tol)
+    dialect = Dialect(**reading)
     if gaps not in ("fill", "drop", "refuse"):
         raise InputError(f"gaps={gaps!r} is not one of 'fill', 'drop', 'refuse'.")
     aside, use = ([given] if isinstance(given, str) else list(given) for given in (labels, use))

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eckart import plot
-from eckart._archive import PathLike
+from eckart._files import PathLike
 from eckart._leaders import largest
 from eckart._pages.figures import Points, as_svg
 from eckart._pages.frame import write_page
+from eckart._spans import spread_rows
 from eckart._tables import summary
-from eckart._tables.labels import spread_rows
 
 if TYPE_CHECKING:
     from eckart._tables.reduction import Reduction

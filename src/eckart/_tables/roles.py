@@ -56,12 +56,8 @@ class Roles:
         for i in np.flatnonzero(text & ~asked).tolist():
             numbers = ~np.isnan(found.values[i])
             if found.cells and found.heading[names[i]] and 0.1 < numbers.mean() < 1:
-                word = next(
-                    filter(
-                        None, (c.strip() for c in found.cells[i].filter(~numbers)[:99].to_pylist())
-                    ),
-                    "",
-                )
+                others = found.cells[i].filter(~numbers)[:99].to_pylist()
+                word = next(filter(None, map(str.strip, others)), "")
                 found.notes.append(
                     f"Column {names[i]!r:.60} has numbers too, but mostly text such as "
                     f"{word!r:.30}. To analyse it, give --use and --missing."

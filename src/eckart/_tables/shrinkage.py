@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,13 @@ from eckart._arrays import require_finite
 from eckart._errors import InputError
 from eckart._input import dense_matrix
 from eckart._operators.moments import Moments
-from eckart._options import Options, repays_kernels
+from eckart._options import Options, repays_kernels, require_sigma
 from eckart._result import Decomposition, Info
 from eckart._solvers.rank import AboveNoise
+from eckart._spans import row_batches
 from eckart._svd import decompose
 from eckart._tables.completion import learn
-from eckart._tables.fitted import BATCH_ENTRIES, from_factors
+from eckart._tables.fitted import from_factors
 from eckart._types import Array, eps
 
 GUARANTEE = "Values are shrunk for the least expected squared error under independent noise."
@@ -42,8 +42,7 @@ def denoise(A: Any, sigma: float | None = None, *, center: bool = False) -> Deco
     center
         Take out the column means first, and leave them as they are.
     """
-    if sigma is not None and not (isinstance(sigma, Real) and 0 <= sigma < math.inf):
-        raise InputError(f"sigma={sigma!r} must be a number of 0 or more, or None to estimate it.")
+    require_sigma(sigma)
     started, matrix = time.perf_counter(), dense_matrix(A)
     require_finite(matrix)
     # Columns of zeros hold no noise, and would make the others seem to hold less.
@@ -98,9 +97,8 @@ def _are_unequal(found: Decomposition, A: Array) -> bool:
     """Whether the columns' residuals differ by more than one noise level would explain."""
     if found.error < 1e3 * eps(A.dtype):  # there is only rounding
         return False
-    squares, step = np.zeros(A.shape[1]), max(BATCH_ENTRIES // A.shape[1], 1)
-    for first in range(0, len(A), step):
-        rows = slice(first, first + step)
+    squares = np.zeros(A.shape[1])
+    for rows in row_batches(A):
         rest = A[rows] - found.expand(found.U[rows] * found.s)
         squares += (abs(rest / found.frobenius_error) ** 2).sum(axis=0)
     # The fit takes up more of the noise of a column that weighs more in it.

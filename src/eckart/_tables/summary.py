@@ -10,7 +10,7 @@ import numpy as np
 
 from eckart._errors import printable
 from eckart._leaders import largest, members
-from eckart._tables.fitted import BATCH_ENTRIES
+from eckart._spans import row_batches
 from eckart._types import Array, eps
 
 if TYPE_CHECKING:
@@ -69,9 +69,7 @@ def worst_rows(reduction: Reduction, count: int = 10) -> list[Misfit]:
         missed = (A[rows] - result.expand(result.U[rows] * result.s)) / unit
         return np.asarray(missed if gaps is None else missed * ~gaps[rows])
 
-    step = max(BATCH_ENTRIES // A.shape[1], 1)
-    parts = (misses(slice(first, first + step)) for first in range(0, len(A), step))
-    distances = np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
+    distances = np.concatenate([np.linalg.norm(misses(rows), axis=1) for rows in row_batches(A)])
     rows, typical = largest(distances, count), np.median(distances[distances > 0])
     columns, fitted = abs(misses(rows)).argmax(axis=1), result.expand(result.U[rows] * result.s)
     return [

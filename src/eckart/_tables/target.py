@@ -13,6 +13,8 @@ from eckart._io import cells
 from eckart._io.columns import Converter
 from eckart._io.layout import Layout
 from eckart._io.table import Table
+from eckart._progress import tracked
+from eckart._spans import spread_rows
 from eckart._threads import default_threads
 from eckart._types import Array
 
@@ -70,9 +72,8 @@ def cost_of_reducing(
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     most = min(MAX_ROWS, max(MAX_CELLS // A.shape[1], 500))
-    if len(rows) > most:
-        chosen = np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))
-        rows, y = rows[chosen], y[chosen]
+    chosen = spread_rows(len(rows), most)
+    rows, y = rows[chosen], y[chosen]
     classes, X = y.dtype.kind == "U", A[rows]
 
     def score(features: Array) -> float:
@@ -89,5 +90,5 @@ def cost_of_reducing(
             return float(forest.fit(features, y).oob_score_)
 
     scores = project(X)
-    by_rank = {rank: score(scores[:, :rank]) for rank in ranks}
+    by_rank = {k: score(scores[:, :k]) for k in tracked("growing forests", ranks, len(ranks))}
     return Cost(name, "accuracy" if classes else "R²", len(rows), by_rank, score(X))

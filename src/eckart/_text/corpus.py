@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from eckart._archive import reading
 from eckart._errors import InputError
+from eckart._files import reading
 from eckart._io.dialect import Dialect
 from eckart._io.packed import unpacked
 from eckart._io.text import as_text
@@ -121,14 +121,10 @@ def _parts(file: Any, split: str) -> Iterator[str]:
     rest = ""
     while piece := file.read(PIECE):
         if split == "auto":
-            split = (
-                "paragraph"
-                if len(_PARAGRAPH.findall(piece.strip())) > piece.count("\n") / 100
-                else "line"
-            )
-        *parts, rest = (
-            _PARAGRAPH.split(rest + piece) if split == "paragraph" else (rest + piece).split("\n")
-        )
+            spaced = len(_PARAGRAPH.findall(piece.strip())) > piece.count("\n") / 100
+            split = "paragraph" if spaced else "line"
+        rest += piece
+        *parts, rest = _PARAGRAPH.split(rest) if split == "paragraph" else rest.split("\n")
         if len(rest) > PIECE:
             cut = rest.rfind(" ") + 1 or len(rest)
             parts, rest = [*parts, rest[:cut]], rest[cut:]

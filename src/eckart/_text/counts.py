@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eckart._archive import scratch_file, scratch_space, write_all
+from eckart._files import scratch_file, scratch_space, write_all
 from eckart._text.tokens import Batch
 from eckart._types import Array
 
@@ -36,6 +36,9 @@ class Spool:
         except BaseException:
             self.close()
             raise
+
+    def __len__(self) -> int:
+        return len(self._sizes)
 
     def close(self) -> None:
         self._file.close()
@@ -80,10 +83,8 @@ def by_document(batch: Batch, words: int) -> Any:
 
 def window_pairs(batch: Batch, words: int, window: int) -> Any:
     """The upper triangle of words by words, with nearer pairs weighing more."""
-    texts, bits = (
-        np.repeat(np.arange(len(batch.lengths), dtype=np.int32), batch.lengths),
-        window.bit_length(),
-    )
+    texts = np.repeat(np.arange(len(batch.lengths), dtype=np.int32), batch.lengths)
+    bits = window.bit_length()
     keys = []
     for distance in range(1, window + 1):
         together = texts[distance:] == texts[:-distance]

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from eckart._archive import PathLike
 from eckart._errors import InputError
-from eckart._leaders import largest, require_count
+from eckart._files import PathLike
+from eckart._leaders import Scored, largest, require_count
 from eckart._names import Names, suggestions
-from eckart._progress import Progress
+from eckart._progress import tracked
 from eckart._result import Decomposition, Model
 from eckart._svd import svd
 from eckart._text import counts
@@ -22,8 +22,6 @@ from eckart._text.corpus import Reading, read_corpus
 from eckart._text.tokens import Batch, Tokenizer, Vocabulary
 from eckart._types import Array
 from eckart._varimax import varimax
-
-Scored = list[tuple[Any, float]]
 
 DIM, TOL = 100, 0.03
 KEYWORDS = 0.3  # the weight of the words themselves in a score; the rest is for their meaning
@@ -74,14 +72,10 @@ class DocumentIndex:
                 f"The corpus is too small for dim={self.dim}: it has {len(ids):,} documents and "
                 f"{len(weights):,} words. Give a dim up to {most}, or leave it out."
             )
-        fitted = svd(
-            matrix[:, linking], self.dim or min(DIM, max(most // 3, min(most, 2))), tol=TOL
-        )
-        fitted = (
-            fitted.truncate(int((fitted.s > 1e-4 * fitted.s[0]).sum()))
-            if fitted.s[-1] <= 1e-4 * fitted.s[0]
-            else fitted
-        )
+        dim = self.dim or min(DIM, max(most // 3, min(most, 2)))
+        fitted = svd(matrix[:, linking], dim, tol=TOL)
+        if (real := int((fitted.s > 1e-4 * fitted.s[0]).sum())) < dim:
+            fitted = fitted.truncate(real)
         self._fitted, self._linking, self._weights = fitted._without_left(), linking, weights
         self._vocabulary, self._ids, self._snippets = vocabulary, Names(ids), snippets
         vectors = counts.unit_rows(np.multiply(fitted.U, fitted.s, out=fitted.U))
@@ -111,7 +105,7 @@ class DocumentIndex:
         self, source: Any, how: Reading, vocabulary: Vocabulary, known: list[Any]
     ) -> tuple[Any, list[Any], list[str]]:
         """The new documents' counts, all ids, and the new snippets."""
-        ids, snippets, notes, progress = list(known), [], list[str](), Progress(None)
+        ids, snippets, notes = list(known), [], list[str]()
 
         def texts() -> Iterator[str]:
             for name, text in read_corpus(source, how, notes, whole_files=True):
@@ -119,24 +113,16 @@ class DocumentIndex:
                 snippets.append(text.lstrip()[: SNIPPET + 1])
                 yield text
 
-        batches = progress.each("reading", 0.3, vocabulary.batches(texts()))
+        batches = tracked("reading", vocabulary.batches(texts()))
         parts = [counts.by_document(batch, len(vocabulary.index) or 1) for batch in batches]
-        progress.close()
         if not parts:
             raise InputError("The corpus is empty: it has no documents.")
         for part in parts:
             part.resize(part.shape[0], parts[-1].shape[1])
         if len(set(ids)) < len(ids):
-            notes.append(
-                f"Ids such as {Counter(ids).most_common(1)[0][0]!r:.60} repeat, and got numbers."
-            )
-            repeats = Counter[Any]()
-            ids = [
-                name
-                if repeats.update([name]) or repeats[name] == 1
-                else f"{name} ({repeats[name]})"
-                for name in ids
-            ]
+            commonest = Counter(ids).most_common(1)[0][0]
+            notes.append(f"Ids such as {commonest!r:.60} repeat, and got numbers.")
+            ids = list(_numbered(ids))
         self.notes = notes
         return sparse.vstack(parts, "csr"), ids, snippets
 
@@ -144,7 +130,10 @@ class DocumentIndex:
         return len(self._ids)
 
     def __repr__(self) -> str:
-        return f"<DocumentIndex: {len(self):,} documents, {len(self._vocabulary.index):,} words>"
+        return f"<DocumentIndex: {self._summary()}>"
+
+    def _summary(self) -> str:
+        return f"{len(self):,} documents, {len(self._vocabulary.index):,} words"
 
     @property
     def ids(self) -> list[Any]:
@@ -183,7 +172,11 @@ class DocumentIndex:
         if isinstance(document, str) and self._ids.find(document) < 0 and len(document.split()) > 1:
             return self.search(document, n)
         place = self._place(document)
-        return self._matching(self._postings[[place]].tocsr(), n, place)
+        postings = self._postings  # SciPy takes five times as long to find one row of a CSC matrix
+        entries = np.flatnonzero(postings.indices == place)
+        words = np.searchsorted(postings.indptr, entries.astype(postings.indptr.dtype), "right") - 1
+        row = postings.data[entries], words, [0, len(words)]
+        return self._matching(sparse.csr_array(row, (1, postings.shape[1])), n, place)
 
     def topics(self, count: int = 10, n: int = 8) -> list[Topic]:
         """The strongest dimensions, rotated so that each has words of its own."""
@@ -195,21 +188,14 @@ class DocumentIndex:
         V = self._fitted.Vt[:count].T * telling[:, None]
         V = V if V.any() else self._fitted.Vt[:count].T
         heavy = largest(np.linalg.norm(V, axis=1), TOPIC_WORDS)
-        rotation = varimax(V[heavy].astype(float), self._fitted.s[:count], evens=False).astype(
-            np.float32
-        )
+        rotation = varimax(V[heavy].astype(float), self._fitted.s[:count], evens=False)
+        V, members = (A @ rotation.astype(np.float32) for A in (V, self._vectors[:, :count]))
         found = []
-        for weights, scores in zip(
-            (V @ rotation).T, (self._vectors[:, :count] @ rotation).T, strict=True
-        ):
-            leading = [
-                (words[self._linking[i]], float(weights[i]))
-                for i in largest(weights, n)
-                if weights[i] > 0.1 * weights.max()
-            ]
-            found.append(
-                Topic(leading, [(self._ids.list[i], float(scores[i])) for i in largest(scores, 3)])
-            )
+        for weights, scores in zip(V.T, members.T, strict=True):
+            top = [i for i in largest(weights, n) if weights[i] > 0.1 * weights.max()]
+            leading = [(words[self._linking[i]], float(weights[i])) for i in top]
+            documents = [(self._ids.list[i], float(scores[i])) for i in largest(scores, 3)]
+            found.append(Topic(leading, documents))
         return found
 
     def save(self, path: PathLike) -> None:
@@ -275,6 +261,13 @@ class DocumentIndex:
         return [(self._ids.list[i], float(scores[i])) for i in top[:n]]
 
 
+def _numbered(ids: list[Any]) -> Iterator[Any]:
+    seen = Counter[Any]()
+    for name in ids:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
 def restore(
     fitted: Decomposition, saved: Model, tokenizer: Tokenizer | None = None
 ) -> DocumentIndex:
@@ -282,16 +275,12 @@ def restore(
     words, index._ids, snippets = (
         Names.unpacked(arrays[name]) for name in ("words", "ids", "snippets")
     )
-    index._vocabulary, index._snippets, index._fitted = (
-        Vocabulary(tokenizer, words.list),
-        snippets.list,
-        fitted,
-    )
-    index._linking, index._weights, index._vectors = (
-        arrays["linking"],
-        arrays["weights"],
-        arrays["vectors"],
-    )
+    index._vocabulary = Vocabulary(tokenizer, words.list)
+    index._snippets = snippets.list
+    index._fitted = fitted
+    index._linking = arrays["linking"]
+    index._weights = arrays["weights"]
+    index._vectors = arrays["vectors"]
     index._postings = sparse.csc_array(
         (arrays["data"], arrays["indices"], arrays["indptr"]), (len(index), len(words))
     )

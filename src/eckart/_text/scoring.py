@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eckart._archive import reading
 from eckart._errors import InputError
+from eckart._files import reading
 from eckart._io.packed import unpacked
 from eckart._io.text import as_text
 from eckart._types import Array
@@ -36,11 +36,10 @@ def score(vectors: Array, find: Callable[[str], int], path: Path) -> Score:
     ]
     rated = [(row[:2], next(filter(_NUMBER.fullmatch, row[2:]), "")) for row in rows]
     ratings = [float(rating.replace(",", ".")) for _, rating in rated if rating]
-    if pairs := 2 * len(ratings) > len(rows):
-        questions = [words for words, rating in rated if rating]
-    elif not (questions := [row for row in rows if len(row) == 4]) or 2 * len(questions) < len(
-        rows
-    ):
+    pairs = 2 * len(ratings) > len(rows)
+    fours = [row for row in rows if len(row) == 4]
+    questions = [words for words, rating in rated if rating] if pairs else fours
+    if not questions or 2 * len(questions) < len(rows):
         raise InputError(f"{path} must have two words and a rating on each line, or four words.")
     places = np.array([list(map(find, words)) for words in questions])
     known = np.asarray((places >= 0).all(axis=1))

@@ -10,17 +10,17 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from eckart._archive import PathLike, whole_file
 from eckart._errors import InputError
+from eckart._files import PathLike, whole_file
 from eckart._leaders import largest, require_count
 from eckart._names import Names, suggestions
-from eckart._progress import Progress
+from eckart._progress import tracked
 from eckart._result import Decomposition, Model
 from eckart._svd import svd
 from eckart._text import counts, scoring
 from eckart._text.corpus import Reading, read_corpus
 from eckart._text.tokens import Tokenizer, Vocabulary
-from eckart._threads import Team, default_threads
+from eckart._threads import Team, whole_team
 from eckart._types import Array
 
 TOL = 0.03  # neighbouring values nearly tie, and cosines do not care how those vectors mix
@@ -62,10 +62,8 @@ class WordVectors:
         tokenizer: Tokenizer | None = None,
     ) -> None:
         self.dim, self.min_count = require_count(dim, "dim"), require_count(min_count, "min_count")
-        self.max_words, self.window = (
-            require_count(max_words, "max_words"),
-            require_count(window, "window"),
-        )
+        self.max_words = require_count(max_words, "max_words")
+        self.window = require_count(window, "window")
         if context not in ("window", "document") or window > MAX_WINDOW:
             raise InputError(
                 f"Give context 'window' or 'document', and a window up to {MAX_WINDOW}."
@@ -85,8 +83,8 @@ class WordVectors:
         texts = (
             text for _, text in read_corpus(lines, Reading(**reading), notes, whole_files=False)
         )
-        with Team(default_threads(), Progress(None)) as team:
-            batches = team.progress.each("reading", 0.1, seen.batches(texts))
+        with whole_team() as team:
+            batches = tracked("reading", seen.batches(texts))
             with closing(counts.Spool(batches)) as spool:
                 kept = self._commonest(spool.counts)
                 numbers = np.full(len(spool.counts), -1, np.int32)
@@ -130,7 +128,7 @@ class WordVectors:
             thinned,
             min(team.size, 4),
         )
-        return counts.positive_pmi(counts.total(team.progress.each("counting", 0.5, parts)))
+        return counts.positive_pmi(counts.total(tracked("counting", parts, len(spool))))
 
     def _adopt(self, fitted: Decomposition, words: list[str]) -> None:
         self._fitted, self.words = fitted, words
@@ -170,7 +168,10 @@ class WordVectors:
         return np.array(self.vectors[self._require(word)])
 
     def __repr__(self) -> str:
-        return f"<WordVectors: {len(self):,} words in {self.dim} dimensions>"
+        return f"<WordVectors: {self._summary()}>"
+
+    def _summary(self) -> str:
+        return f"{len(self):,} words in {self.dim} dimensions"
 
     def similarity(self, a: str, b: str) -> float:
         return float(self[a] @ self[b])
@@ -207,7 +208,8 @@ class WordVectors:
         numbers = " ".join(["%.8g"] * self.dim)
         with whole_file(path) as file:
             file.write(f"{len(self)} {self.dim}\n".encode())
-            for word, vector in zip(self.words, self.vectors.astype("<f4"), strict=True):
+            entries = zip(self.words, self.vectors.astype("<f4"), strict=True)
+            for word, vector in tracked("writing", entries, len(self)):
                 body = vector.tobytes() if binary else (numbers % tuple(vector.tolist())).encode()
                 file.write(
                     ("_".join(word.split()) or "_").encode(errors="replace") + b" " + body + b"\n"
