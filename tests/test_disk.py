@@ -187,7 +187,7 @@ def test_a_tall_u_goes_straight_to_the_output(tmp_path, monkeypatch):
 
 
 def test_u_is_written_again_if_a_sign_changes_after_the_check(tmp_path, monkeypatch):
-    signs, peaks = iter([-1, 1]), Algebra.peaks
+    signs, peaks = iter([1, -1, 1]), Algebra.peaks
     monkeypatch.setattr(Algebra, "peaks", lambda *arguments: next(signs) * peaks(*arguments))
     result = eckart.svd(on_disk(A, tmp_path), 30, memory=BUDGET, out=tmp_path / "out.npz")
     assert result.info.passes == 4

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -63,6 +63,25 @@ def test_an_exact_solver_gives_full_precision_on_large_input(ours, kind):
     assert_allclose(fitted.singular_values_, values, 1e-12)
     careless = ours(5, tol=0.5, n_oversamples=1, random_state=np.random.RandomState(1))
     assert careless.fit(kind(X)).residuals_.max() <= 1e-3
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([0, 2, 1e5]),
+    st.sampled_from([1, 0.8, 0.3]),
+    st.sampled_from([3, 20, 0.9, None]),
+    st.sampled_from("fd"),
+    st.sampled_from("CF"),
+)
+def test_fitting_many_short_rows_agrees_with_the_engine(mean, decay, wanted, dtype, order):
+    X = np.random.default_rng(0).normal(size=(30_000, 20)) * decay ** np.arange(20) + mean
+    X = X.astype(dtype, order=order)
+    fitted = PCA(wanted).fit(X)
+    whole, k = eckart.svd(X, center=True, method="exact"), fitted.n_components_
+    rounding = 200 * np.finfo(dtype).eps * whole.s[0]
+    assert_allclose(fitted.singular_values_, whole.s[:k], rtol=1e-4, atol=rounding)
+    assert_allclose(fitted.explained_variance_ratio_.cumsum(), whole.cumulative_energy[:k], 1e-4)
+    assert_allclose(fitted.transform(X).std(axis=0), whole.scores[:, :k].std(axis=0), 1e-3, 1e-5)
 
 
 def test_digits():

@@ -90,7 +90,7 @@ def test_handwritten_digits():
     assert_allclose(shares[[1, 15]], [0.178, 0.848], atol=1e-3)
 
 
-@pytest.mark.parametrize("module", ["eckart", "eckart._svd"])
+@pytest.mark.parametrize("module", ["eckart", "eckart._svd", "eckart._tables.completion"])
 def test_docstrings(module):
     outcome = doctest.testmod(pytest.importorskip(module))
     assert outcome.attempted

@@ -11,6 +11,8 @@ from promise import assert_promise
 from scipy import sparse
 
 import eckart
+from eckart._options import Options
+from eckart._svd import decompose
 
 
 @cache
@@ -30,6 +32,13 @@ def test_hard_case(name, options):
     assert result.residuals.max() <= max(result.info.tol, 32 * np.finfo(result.s.dtype).eps)
     if not case.center and not options:
         assert_promise(M.T, eckart.svd(case.matrix.T, case.rank), values=values)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_hard_case_as_a_command_solves_it(name):
+    case, M, values = solved(name)
+    result = decompose(case.matrix, Options(case.rank, center=case.center, once=True))
+    assert_promise(M, result, values=values)
 
 
 @pytest.mark.usefixtures("no_shortcuts")
@@ -83,3 +92,11 @@ def test_no_copy_of_a_repeated_value_is_missed(copies, spacing):
 def test_tall_and_ill_conditioned(method, dtype):
     A = with_spectrum(9000, 70, np.logspace(0, -13, 70), dtype=dtype)
     assert_promise(A.astype(float), eckart.svd(A, 60 if method == "gram" else 12, method=method))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slope_that_ends_just_above_rounding_in_its_square(seed):
+    steep = np.r_[0.97 ** np.arange(4), 0.8944 * 0.6 ** np.arange(27)]
+    values = np.r_[steep, steep[-1] / 2 * np.linspace(1, 0.1, 1500)][:1500]
+    A = sparse_with_spectrum(2000, 1500, values)
+    assert_promise(A, eckart.svd(A, 58, rng=seed), values=values)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from eckart._gaussian import packed, second_moments, unpacked
 from eckart._operators.algebra import Algebra, mirrored
 from eckart._operators.dense import Dense
 from eckart._operators.sparse import Sparse
@@ -107,3 +108,26 @@ def test_entrywise_work(rows, columns, source, target):
     assert_allclose([sums, squares], [((A - shift) ** power).sum(axis=0) for power in (1, 2)])
     converted = storage.transformed(shift, weight).times(np.eye(columns, dtype=target))
     np.testing.assert_array_equal(converted, ((A - shift) * weight).astype(target))
+
+
+@given(st.sampled_from([70_001, 40_000]), st.integers(2, 17), TYPES)
+def test_short_rows_are_taken_several_at_once(rows, columns, dtype):
+    A, algebra = (
+        _integers(np.random.default_rng(0), rows, columns, dtype=dtype),
+        Algebra(Team(2), True),
+    )
+    total, sums = Dense(A, algebra).survey(sums=True)
+    assert (total, sums.tolist()) == ((A**2).sum(), A.sum(axis=0).tolist())
+    np.testing.assert_array_equal(algebra.inner(A, A), A.T @ A)
+
+
+@given(st.integers(1, 40), st.integers(2, 24), st.integers(0, 1), st.booleans(), TYPES)
+def test_second_moments(count, size, constant, compiled, dtype):
+    roots = np.random.default_rng(0).normal(size=(count, size, 3 * size))
+    forms, free = roots @ roots.mT, np.arange(size) != constant
+    found = unpacked(second_moments(packed(forms).astype(dtype), constant, compiled))
+    covariances = np.linalg.inv(forms[:, free][..., free])
+    means = -covariances @ forms[:, free, constant, None]
+    assert_allclose(found[:, constant, constant], 1)
+    assert_allclose(found[:, free, constant, None], means, atol=1e-5)
+    assert_allclose(found[:, free][..., free], covariances + means * means.mT, atol=1e-5)

@@ -1,10 +1,10 @@
 """The promise on generated problems."""
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from matrices import with_spectrum
+from matrices import sparse_with_spectrum, with_spectrum
 from numpy.testing import assert_allclose
 from promise import assert_promise, prepared
 from scipy import sparse
@@ -56,6 +56,15 @@ def test_any_spectrum_on_the_tuned_path(values, rank, tol, dtype, method, wide):
     A = with_spectrum(2000, 260, values, dtype=dtype)
     A = A.T if wide else A
     assert_promise(prepared(A), eckart.svd(A, rank, tol=tol, method=method), tol)
+
+
+@settings(max_examples=40)
+@given(spectra(1500), st.integers(20, 90), st.sampled_from([1e-3, 1e-5, 1e-7]))
+@example(np.r_[0.999 ** np.arange(40), 1e-3 * 0.999 ** np.arange(24), [5e-4] * 1436], 68, 1e-7)
+def test_skipped_orthogonalisation_keeps_the_promise(monkeypatch, values, rank, tol):
+    monkeypatch.setattr("eckart._solvers.krylov.WORTH_PROBING", 0)
+    A, values = sparse_with_spectrum(2000, 1500, values), np.sort(values)[::-1]
+    assert_promise(A, eckart.svd(A, rank, tol=tol, method="lanczos"), tol, values)
 
 
 @settings(max_examples=25)

@@ -315,3 +315,14 @@ def test_real_tables(name, shape, rank, group, data):
     assert (reduction.decomposition.shape, reduction.rank, reduction._group) == (shape, rank, group)
     if name == "USArrests.csv":
         assert all(x in repr(reduction) for x in ("1.5749", "0.9949", "0.5971", "0.4164"))
+
+
+@given(st.permutations(range(7)), st.booleans())
+def test_a_frame_of_mixed_types_in_any_order(order, indexed):
+    types = {"a": "float32", "b": "int16", "c": "Float64", "d": "float64", "e": "float64"}
+    frame = FRAME.round().astype(types).assign(user_id=2**60 + np.arange(40)).iloc[:, list(order)]
+    reduction = eckart.reduce(frame.set_index("town") if indexed else frame, 2)
+    assert reduction.columns == [name for name in frame if name in types]
+    assert reduction.labels["user_id"][:2] == [str(2**60), str(2**60 + 1)]
+    expected = eckart.svd(frame[reduction.columns].astype(float), 2, center=True, scale=True)
+    assert_allclose(reduction.scores, expected.scores, atol=1e-9)

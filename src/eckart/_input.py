@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     from eckart._sources.disk import Destination
     from eckart._sources.source import Source
 
+# Stored entries times vectors, dense and sparse, at which the kernels save the 0.4 s that they take
+# to load. On a flat spectrum they save more, so these are half of what was measured.
+REPAYING_WORK, USUAL_RANK = (4e9, 1.2e8), 30
 _ON_DISK = ("h5py", "zarr", "anndata")
 
 
@@ -97,11 +100,19 @@ class Input(ExitStack):
             _memory.require(A.nbytes, "Gathering the Dask array", "Leave method at 'auto'.")
             A = gathered(A)
         if self._device is None:
-            return storage_for(to_host(A), self.team, self._options.kernels)
+            A = to_host(A)
+            return storage_for(A, self.team, self._repays_kernels(A))
         from eckart._operators.device import DeviceAlgebra
         from eckart._operators.on_device import on_device
 
         return on_device(A, DeviceAlgebra(self.team, self._device))
+
+    def _repays_kernels(self, A: Any) -> bool:
+        options = self._options
+        if not options.once or is_linear_operator(A):
+            return True
+        rank = USUAL_RANK if options.chooses_by_norm else options.rank or min(self.shape)
+        return bool(A.size * (rank + USUAL_RANK) > REPAYING_WORK[is_sparse(A)])
 
     def source(self, axis: int, width: int) -> Source:
         if is_lazy(self.given):

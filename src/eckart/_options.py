@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 Method = Literal["auto", "exact", "gram", "lanczos"]
 
 
-def repays_kernels(shape: tuple[int, ...]) -> bool:
-    """Whether one solve of a dense matrix gains the second that loading Numba takes. With a
-    short side of some hundreds, the work is a Gram matrix, at which BLAS is as quick."""
-    return min(shape) > 400 and math.prod(shape) > 2e7
-
-
 def require_sigma(sigma: Any) -> None:
     if sigma is not None and not (isinstance(sigma, Real) and 0 <= float(sigma) < math.inf):
         raise InputError(f"sigma={sigma!r} must be a number of 0 or more, or None to estimate it.")
@@ -72,8 +66,8 @@ class Options:
     """False where only the spectrum is wanted: a streamed U is then checked, and not stored."""
     rule: Callable[[Moments], Rule] | None = None
     """An application's own rank rule, made once the matrix has been measured."""
-    kernels: bool = True
-    """False where a dense matrix is solved once, in less time than Numba takes to load."""
+    once: bool = False
+    """Whether this is likely to be the process's only solve, which then pays for loading Numba."""
     spread: bool = False
     """Whether to measure the column means and the total variance, centred or not."""
 

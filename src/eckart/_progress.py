@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
+REDRAW = 0.1
 
 _WATCHED = ContextVar[bool | None]("watched", default=None)
 
@@ -65,7 +66,7 @@ class Progress:
             self._bar = tqdm(total=1.0, bar_format=layout, leave=False, desc="eckart")
         self._bar.n = self._share
         self._bar.set_description_str(f"eckart: {self._stage}{self._detail}")
-        self._due = time.monotonic() + 0.1
+        self._due = time.monotonic() + REDRAW
 
     def close(self) -> None:
         if self._bar is not None:

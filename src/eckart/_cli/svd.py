@@ -53,6 +53,7 @@ def run(options: argparse.Namespace) -> None:
     settings = Options(
         **arguments.picked(options, "rank energy error center scale tol method threads device"),
         progress=options.progress,
+        once=True,
         rng=options.seed,
         memory=options.memory,
         out=options.output,

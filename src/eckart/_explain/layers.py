@@ -10,7 +10,7 @@ import numpy as np
 
 from eckart._explain.steps import Section, Step, figure, figures, shown
 from eckart._explain.subject import Subject
-from eckart._options import Options, repays_kernels
+from eckart._options import Options
 from eckart._svd import decompose
 from eckart._types import Array
 
@@ -21,7 +21,7 @@ LISTED = (*range(1, 11), 20, 50, 100, MAX_RANK)
 
 def section(subject: Subject) -> Section:
     (m, n), planes = subject.planes[0].shape, subject.planes
-    options = Options(min(m, n, MAX_RANK), kernels=repays_kernels((m, n)))
+    options = Options(min(m, n, MAX_RANK), once=True)
     results = [decompose(plane, options) for plane in planes]
     squares = np.sum([result.s.astype(float) ** 2 for result in results], axis=0)
     squares *= squares > 1e-24 * squares[0]

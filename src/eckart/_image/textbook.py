@@ -11,7 +11,7 @@ import numpy as np
 
 from eckart._covariance import all_values
 from eckart._errors import InputError
-from eckart._options import Options, repays_kernels
+from eckart._options import Options
 from eckart._result import Decomposition
 from eckart._svd import decompose
 from eckart._types import Array, DType
@@ -48,7 +48,7 @@ def require_rank(rank: object, colour: Array) -> int:
 
 
 def factors(colour: Array, rank: int) -> list[Decomposition]:
-    options = Options(require_rank(rank, colour), kernels=repays_kernels(colour.shape[:2]))
+    options = Options(require_rank(rank, colour), once=True)
     return [decompose(channel, options) for channel in channels(colour)]
 
 

@@ -83,31 +83,38 @@ class Vectors:
         everywhere = ir.Constant(ir.VectorType(INT32, self.lanes), None)
         return self.builder.shuffle_vector(first, empty, everywhere)
 
-    def splat_pair(self, pointer: Any) -> Any:
-        """The two floats at ``pointer``, over and over."""
-        pair = ir.VectorType(self.type.element, 2)
-        loaded = self.builder.load(self.builder.bitcast(pointer, pair.as_pointer()), align=1)
-        return self._pick(loaded, loaded, [lane % 2 for lane in range(self.lanes)])
+    def times(self, count: int) -> Vectors:
+        return Vectors(self.context, self.builder, self.dtype, count * self.lanes)
 
-    def weave(self, x: Any, y: Any) -> list[Any]:
-        """Two vectors of the pairs ``(x[n], y[n])``, in the order that takes one instruction."""
-        return [self._pick(x, y, half) for half in self._halves(self._woven)]
+    def splat_run(self, pointer: Any, count: int) -> Any:
+        """The ``count`` floats at ``pointer``, over and over."""
+        run = ir.VectorType(self.type.element, count)
+        loaded = self.builder.load(self.builder.bitcast(pointer, run.as_pointer()), align=1)
+        return self._pick(loaded, loaded, [lane % count for lane in range(self.lanes)])
 
-    def unweave(self, low: Any, high: Any) -> list[Any]:
-        inverse = sorted(range(2 * self.lanes), key=self._woven.__getitem__)
-        return [self._pick(low, high, half) for half in self._halves(inverse)]
+    def weave(self, parts: list[Any]) -> Any:
+        """One long vector, in which the parts' entries of each lane lie side by side."""
+        order = self._woven(len(parts))
+        while len(parts) > 1:
+            parts = [
+                *parts[2:],
+                self._pick(parts[0], parts[1], list(range(2 * parts[0].type.count))),
+            ]
+        return self._pick(parts[0], parts[0], order)
 
-    @property
-    def _woven(self) -> list[int]:
-        run = self.per_line // 8  # shuffles are quickest within 128 bits
-        order = sorted(range(self.lanes), key=lambda lane: lane // run % 2)
-        return [lane + offset for lane in order for offset in (0, self.lanes)]
+    def unweave(self, woven: Any) -> list[Any]:
+        total = woven.type.count
+        inverse = sorted(range(total), key=self._woven(total // self.lanes).__getitem__)
+        firsts = range(0, total, self.lanes)
+        return [self._pick(woven, woven, inverse[first : first + self.lanes]) for first in firsts]
 
-    def _halves(self, lanes: list[int]) -> tuple[list[int], list[int]]:
-        return lanes[: self.lanes], lanes[self.lanes :]
+    def _woven(self, count: int) -> list[int]:
+        run = self.per_line // 8  # two vectors are shuffled quickest within 128 bits
+        order = sorted(range(self.lanes), key=lambda lane: count == 2 and lane // run % 2)
+        return [lane + part * self.lanes for lane in order for part in range(count)]
 
     def _pick(self, x: Any, y: Any, lanes: list[int]) -> Any:
-        return self.builder.shuffle_vector(x, y, ir.VectorType(INT32, self.lanes)(lanes))
+        return self.builder.shuffle_vector(x, y, ir.VectorType(INT32, len(lanes))(lanes))
 
     def first(self, count: Any) -> Any:
         """A mask of the first ``count`` lanes."""

@@ -8,7 +8,7 @@ registers meanwhile.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numba
@@ -41,13 +41,14 @@ FUSED_BYTES = 1 << 19  # of A, multiplied twice while it is in the cache
 class _Tile:
     """Emits the code that adds ``depth`` terms to the tile of C at (i, j).
 
-    A wide tile is two vectors across. A narrow one is one vector across and would wait on its
-    loads, so it broadcasts two neighbouring entries of A at once against rows of B woven to
-    match: two terms if A's rows are contiguous, and else two rows, of which it has twice as many.
+    A wide tile is two vectors across. One of a vector or half a vector would wait on its loads, so
+    it broadcasts a ``run`` of two or four neighbouring entries of A at once, against rows of B
+    woven to match. They are several terms if A's rows are contiguous, and else several rows.
     """
 
-    def __init__(self, v: Vectors, wide: bool, by_rows: bool, arrays: Any, values: Any) -> None:
-        self.v, self.builder, self.wide, self.by_rows = v, v.builder, wide, by_rows
+    def __init__(self, v: Vectors, run: int, by_rows: bool, arrays: Any, values: Any) -> None:
+        self.v, self.builder, self.by_rows = v, v.builder, by_rows
+        self.run, self.wide, self.adder = run, run == 1, v.times(run)
         place, limits, self.fetch = (cgutils.unpack_tuple(v.builder, x) for x in values)
         i, p, j, self.skip, self.depth, self.keep = place
         a_stride, self.b_row, self.c_row, b_width, c_width, self.safe = limits
@@ -58,16 +59,19 @@ class _Tile:
         self.a = v.at(v.at(arrays[0], i, self.a_row), p, self.a_step)
         self.b = v.at(v.at(arrays[1], p, self.b_row), j)
         self.c = v.at(v.at(arrays[2], i, self.c_row), j)
-        self.sums = [[v.variable(v.zero) for _ in range(2)] for _ in range(TILE_ROWS)]
+        height = TILE_ROWS if by_rows or self.wide else MIN_ROWS // run
+        self.sums = [
+            [v.variable(self.adder.zero) for _ in range(1 + self.wide)] for _ in range(height)
+        ]
 
     def emit(self) -> None:
         v, builder = self.v, self.builder
         bulk = v.smaller(self.depth, v.larger(self.safe, INT64(0)))
-        by = 2 if self.by_rows else 1  # more would spill registers
+        by = max(self.run, 2) if self.by_rows else 1  # more would spill registers
         unrolled(builder, INT64(0), self.depth, by, self._add_terms, bulk)
         rows: Any = [[builder.load(total) for total in row] for row in self.sums]
         if not self.wide and self.by_rows:
-            rows = [[builder.fadd(*v.unweave(*row))] for row in rows]
+            rows = [[reduce(builder.fadd, v.unweave(*row))] for row in rows]
         elif not self.wide:
             rows = [[part] for row in rows for part in v.unweave(*row)]
         self._write(rows)
@@ -94,25 +98,24 @@ class _Tile:
             v.prefetch(v.at(v.at(self.a, first, self.a_step), 2 * v.per_line))
 
     def _add_terms(self, first: Any, count: int, masked: bool) -> None:
-        v, builder = self.v, self.builder
-        paired = not self.wide and (count > 1 or not self.by_rows)
+        v, builder, adder = self.v, self.builder, self.adder
+        run = min(self.run, count) if self.by_rows else self.run
         for t in range(count):
             self._prefetch(first, t)
-            if paired and t % 2:
+            if t % run:
                 continue
-            term = builder.add(first, INT64(t))
-            right = self._right(term, masked)
-            if paired:
-                other = self._right(builder.add(term, INT64(1)), masked) if self.by_rows else right
-                right = v.weave(right[0], other[0])
-            elif not self.wide:
-                right = v.weave(right[0], v.zero)
-            column = v.at(self.a, term, self.a_step)
+            terms = [builder.add(first, INT64(t + n)) for n in range(run if self.by_rows else 1)]
+            right = [vector for term in terms for vector in self._right(term, masked)]
+            if not self.wide:
+                filler = v.zero if self.by_rows else right[0]
+                right = [v.weave(right + [filler] * (self.run - len(right)))]
+            column = v.at(self.a, terms[0], self.a_step)
             for r, row in enumerate(self.sums):
-                at = v.at(column, r if self.wide or self.by_rows else 2 * r, self.a_row)
-                left = v.splat_pair(at) if paired else v.splat(builder.load(at))
+                left = adder.splat_run(
+                    v.at(column, r if self.by_rows else run * r, self.a_row), run
+                )
                 for total, factor in zip(row, right, strict=True):
-                    builder.store(v.multiply_add(left, factor, builder.load(total)), total)
+                    builder.store(adder.multiply_add(left, factor, builder.load(total)), total)
 
     def _write(self, rows: list[list[Any]]) -> None:
         """The first ``skip`` rows are left alone, so the last tile can overlap the one before."""
@@ -140,20 +143,23 @@ class _Tile:
                         v.store(builder.load(total), target, mask)
 
 
-def _tile(wide: bool, by_rows: bool) -> Any:
+def _tile(run: int, by_rows: bool) -> Any:
+    size = VECTOR_BYTES * 2 // max(run, 2)
+
     def typed(_, A, B, C, place, limits, fetch):  # type: ignore[no-untyped-def]
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            v = Vectors(context, builder, A.dtype, VECTOR_BYTES * 8 // A.dtype.bitwidth)
+            v = Vectors(context, builder, A.dtype, size * 8 // A.dtype.bitwidth)
             arrays = [v.data(*pair) for pair in zip((A, B, C), values[:3], strict=True)]
-            _Tile(v, wide, by_rows, arrays, values[3:]).emit()
+            _Tile(v, run, by_rows, arrays, values[3:]).emit()
 
         return types.void(A, B, C, place, limits, fetch), emit
 
     return intrinsic(typed)
 
 
-_rows_narrow, _rows_wide = _tile(wide=False, by_rows=True), _tile(wide=True, by_rows=True)
-_columns_narrow, _columns_wide = _tile(wide=False, by_rows=False), _tile(wide=True, by_rows=False)
+_rows_half, _rows_narrow, _rows_wide = (_tile(n, by_rows=True) for n in (4, 2, 1))
+_columns_half, _columns_narrow, _columns_wide = (_tile(n, by_rows=False) for n in (4, 2, 1))
+
 _part = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
@@ -186,8 +192,10 @@ def _by_rows(A: Array, B: Array, C: Array, add: bool, stream: int, rate: int) ->
                         stream += rate * depth
                         if columns - j > lanes:
                             _rows_wide(A, B, C, place, limits, fetch)
-                        else:
+                        elif columns - j > lanes // 2:
                             _rows_narrow(A, B, C, place, limits, fetch)
+                        else:
+                            _rows_half(A, B, C, place, limits, fetch)
     return stream
 
 
@@ -224,7 +232,11 @@ def _by_columns(A: Array, B: Array, C: Array, job: int, stream: int) -> None:
                             _columns_wide(A, B, C, (i, p, j, half - i, depth, keep), limits, fetch)
                     if last % (2 * lanes) == 0:
                         i = min(row, rows - MIN_ROWS)
-                        _columns_narrow(A, B, C, (i, p, last, row - i, depth, keep), limits, fetch)
+                        place = (i, p, last, row - i, depth, keep)
+                        if right - last > lanes // 2:
+                            _columns_narrow(A, B, C, place, limits, fetch)
+                        else:
+                            _columns_half(A, B, C, place, limits, fetch)
 
 
 def _multiply(A: Array, B: Array, C: Array, job: int) -> None:
@@ -233,7 +245,7 @@ def _multiply(A: Array, B: Array, C: Array, job: int) -> None:
     height = max(FUSED_BYTES // (size * A.shape[1]) // TILE_ROWS, 3) * TILE_ROWS
     height = min(height, len(A)) if fused else len(A)
     count = len(A) // height
-    Y = np.empty((2 * height * fused, -(-B.shape[1] // lanes) * lanes), A.dtype)
+    Y = np.empty((2 * height * fused, B.shape[1] + -B.shape[1] % (lanes // 2)), A.dtype)
     # Half of the next tile is prefetched during each of the two products with this one.
     rate = fused * max(TILE_ROWS // (2 * -(-B.shape[1] // (2 * lanes))), 1)
     for n in range(count):

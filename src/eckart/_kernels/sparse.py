@@ -18,6 +18,7 @@ from eckart._types import Array
 
 # Panel rows are requested this many entries before they are needed.
 LOOK_AHEAD = 24
+ROWS_AHEAD = 8  # and those of the tall matrix, whose stride the processor does not follow
 UNROLL = 4
 
 
@@ -112,6 +113,17 @@ def _row_loop(job: str) -> Any:
     return intrinsic(typed)
 
 
+@intrinsic
+def _prefetch(_, tall, offset, lanes):  # type: ignore[no-untyped-def]
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        v = Vectors(context, builder, tall.dtype, len(lanes))
+        start = v.at(v.data(tall, values[0]), values[1])
+        for entry in {*range(0, v.lanes, v.per_line), v.lanes - 1}:
+            v.prefetch(v.at(start, entry))
+
+    return types.void(tall, types.int64, lanes), emit
+
+
 _gather_row, _scatter_row, _normal_row = map(_row_loop, ("gather", "scatter", "normal"))
 
 
@@ -126,6 +138,7 @@ def gather(
     """
     for i in range(len(tall)):
         at = i * tall.shape[1] + column
+        _prefetch(tall, at + ROWS_AHEAD * tall.shape[1], lanes)
         _gather_row(indices, data, indptr[i], indptr[i + 1], panel, tall, at, tall.size - at, lanes)
 
 
@@ -136,6 +149,7 @@ def scatter(
     """``panel += S.T @ tall[:, column : column + len(lanes)]``."""
     for i in range(len(tall)):
         at, width = i * tall.shape[1] + column, tall.shape[1] - column
+        _prefetch(tall, at + ROWS_AHEAD * tall.shape[1], lanes)
         _scatter_row(indices, data, indptr[i], indptr[i + 1], panel, tall, at, width, lanes)
 
 

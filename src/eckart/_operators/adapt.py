@@ -25,7 +25,7 @@ def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
     if is_sparse(A):
         from eckart._operators.sparse import Sparse, canonical
 
-        algebra = Algebra(team, not small)
+        algebra = Algebra(team, kernels and not small)
         A = canonical(A, algebra)
         return Dense(A.toarray(), algebra) if small else Sparse(A, algebra)
     storage = MatrixFree(A, Algebra(team, not small))

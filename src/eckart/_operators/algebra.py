@@ -20,6 +20,7 @@ from eckart._types import Array, DType, double
 Value = TypeVar("Value")
 
 LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to reach their speed
+NARROW = 16  # and the kernels, results of this many rows
 # Work is counted in multiply-adds, with an entry read from memory worth about 16 of them.
 READ = 16
 THREAD_WORK = 4e6  # less than this (0.1 ms) does not repay waking a thread
@@ -172,6 +173,11 @@ class Algebra:
 
     def inner(self, A: Array, B: Array) -> Array:
         """``Aᴴ @ B``, a small matrix."""
+        if A is B and A.size > SUM_ROWS and len(parts := joined(A, NARROW + A.shape[1] - 1)) > 1:
+            # Several short rows as one fill the vectors, and the blocks on the diagonal add up.
+            (bulk, times), (rest, _) = parts
+            blocks = self.inner(bulk, bulk).reshape(times, A.shape[1], times, A.shape[1])
+            return np.asarray(np.trace(blocks, 0, 0, 2) + self.inner(rest, rest))
         shape, halved = (A.shape[1], B.shape[1]), A is B and A.shape[1] > 32
 
         def task(pieces: Iterator[slice]) -> Array:
@@ -219,7 +225,7 @@ class Algebra:
 
     def scale_columns(self, A: Array, factors: Array) -> None:
         def scale(rows: slice) -> None:
-            for part, times in _joined(A[rows]):
+            for part, times in joined(A[rows]):
                 part *= np.tile(factors.astype(A.dtype), times)
 
         if A.nbytes <= TILE_BYTES:
@@ -233,7 +239,7 @@ class Algebra:
         def squares(rows: slice) -> Array:
             total = np.zeros(len(s))
             for (z, times), (v, _) in zip(
-                *(_joined(np.ascontiguousarray(A[rows])) for A in (Z, V)), strict=True
+                *(joined(np.ascontiguousarray(A[rows])) for A in (Z, V)), strict=True
             ):
                 difference = v * np.tile(s.astype(Z.dtype), times)
                 difference -= z
@@ -253,7 +259,7 @@ class Algebra:
             return np.asarray(first_high(V, abs(V).max(axis=0) * (1 - ties)))
 
         def highest(rows: slice) -> tuple[slice, Array]:
-            parts = [part.max(axis=0).reshape(n, -1) for part, n in _joined(abs(V[rows]))]
+            parts = [part.max(axis=0).reshape(n, -1) for part, n in joined(abs(V[rows]))]
             return rows, np.concatenate(parts).max(axis=0)
 
         tiles = self.for_tiles(highest, V)
@@ -267,9 +273,9 @@ class Algebra:
         return found
 
 
-def _joined(A: Array) -> list[tuple[Array, int]]:
+def joined(A: Array, length: int = LONG_ROW) -> list[tuple[Array, int]]:
     """Views that cover ``A``, each with the number of its rows that lie end to end in one row."""
-    times = LONG_ROW // A.shape[1]
+    times = length // A.shape[1]
     if times < 2 or len(A) < 16 * times or not A.flags.c_contiguous:
         return [(A, 1)]
     whole = (len(A) - 1) // times * times

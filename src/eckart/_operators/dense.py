@@ -10,7 +10,16 @@ import numpy as np
 
 from eckart import _memory
 from eckart._arrays import require_finite
-from eckart._operators.algebra import READ, SUM_ROWS, TILE_BYTES, Algebra, add_up, mirrored
+from eckart._operators.algebra import (
+    LONG_ROW,
+    READ,
+    SUM_ROWS,
+    TILE_BYTES,
+    Algebra,
+    add_up,
+    joined,
+    mirrored,
+)
 from eckart._operators.storage import Entrywise, Storage, unchanged
 from eckart._types import Array, DType, double, single
 
@@ -216,6 +225,9 @@ class Dense(Storage):
         return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
+        if sums and self.weight is None and self._in_memory_order()._entrywise():
+            column_sums, squares = self.sums_and_squares()
+            return float(squares.sum()), column_sums
         total, columns = self._in_memory_order()._reduce(self.dtype, [unchanged] * sums, norm=True)
         return total, columns[0] if sums else None
 
@@ -228,12 +240,14 @@ class Dense(Storage):
         def task(pieces: Iterator[slice]) -> Array:
             total = np.zeros((2, A.shape[1]))
             for rows in pieces:
-                part = np.zeros_like(total)
-                kernels.moment_adder(A.dtype)(A[rows], shift, *part)
-                total += part
+                for tile, times in joined(A[rows]):
+                    part = np.zeros((2, tile.shape[1]))
+                    kernels.moment_adder(A.dtype)(tile, np.tile(shift, times), *part)
+                    total += part.reshape(2, times, -1).sum(axis=1)
             return total
 
-        return list(add_up(self.algebra.over_rows(task, len(A), READ * A.shape[1], 4096)))
+        height = 4096 * max(LONG_ROW // A.shape[1], 1)
+        return list(add_up(self.algebra.over_rows(task, len(A), READ * A.shape[1], height)))
 
     def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
         return self._in_memory_order()._reduce(double(self.dtype), functions, norm=False)[1]

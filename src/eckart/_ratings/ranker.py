@@ -23,6 +23,7 @@ from eckart._types import Array
 RANK, USER_DAMPING, ITEM_DAMPING, STEEPNESS = 128, 0.4, 0.15, 4
 PIVOT, PIVOT_RATINGS = 20, 80_000  # the component that counts half, at this size of log
 TOL = 0.1  # the weak components are the slow ones, and the filter takes them out
+FEW = 8  # users, who are served before threads could be set up
 BATCH, FIRST_ITEMS, MOST_ITEMS = 512, 512, 4096
 
 
@@ -87,6 +88,9 @@ class Catalogue:
     def best(self, tastes: Array, seen: Any, count: int) -> tuple[Array, Array]:
         """Items and scores, best first, without those in ``seen``. Spare places score -inf."""
         count = min(count, len(self._order))
+        if 0 < len(tastes) <= FEW:
+            places, scores = self._batch(tastes, seen, count)
+            return self._order[places], scores
         items = np.empty((len(tastes), count), np.int64)
         scores = np.empty((len(tastes), count), np.float32)
 

@@ -134,9 +134,7 @@ class Recommender:
 
     def recommend_for(self, ratings: Mapping[Any, float] | Iterable[Any], n: int = 10) -> Scored:
         """For a new user, from their ratings or the items that they liked, with no refit."""
-        places, weights = self._profile(ratings)
-        seen = sparse.csr_array((weights, places, [0, len(places)]), (1, len(self._ranker.counts)))
-        items, scores = self._by_taste(seen, require_count(n))
+        items, scores = self._by_taste(self._row(*self._profile(ratings)), require_count(n))
         return self._scored(items[0].tolist(), scores[0].tolist())
 
     def because(self, user: Any, item: Any, n: int = 3) -> Scored:
@@ -222,8 +220,14 @@ class Recommender:
         names = self._items.names.list
         return [(names[i], x) for i, x in zip(places, scores, strict=True) if x > -np.inf]
 
+    def _row(self, places: Array, weights: Array) -> Any:
+        return sparse.csr_array((weights, places, [0, len(places)]), (1, len(self._ranker.counts)))
+
     def _seen(self, rows: Array) -> Any:
         """Ones; an unknown user, at -1, has none."""
+        if len(rows) == 1 and rows[0] >= 0:  # SciPy's indexing would take longer than the ranking
+            places = self._matrix.indices[slice(*self._matrix.indptr[rows[0] : rows[0] + 2])]
+            return self._row(places, np.ones(len(places), np.float32))
         part = self._matrix[rows.clip(0)]
         ones = np.repeat((rows >= 0).astype(np.float32), np.diff(part.indptr))
         seen = sparse.csr_array((ones, part.indices, part.indptr), part.shape)

@@ -56,7 +56,7 @@ def check(problem: Problem, factors: Factors) -> Checked:
     s = s.astype(np.finfo(op.dtype).dtype)
 
     if op.stores_left:  # the residuals only settle near ties, so this is nearly always final
-        fix_signs(algebra, U, V, np.zeros(k))
+        _fix_signs(algebra, U, V, np.zeros(k))
     residuals, distance = op.measure(U[:, :k], s, V[:, :k], precision, cancels)
     leftover = distance if cancels else leftover
     if not factors.from_product:
@@ -66,7 +66,7 @@ def check(problem: Problem, factors: Factors) -> Checked:
     values, least = s.astype(float), max(floor, math.ulp(0))  # too small for single precision
     allowed = np.maximum(problem.tol * values, least)
     excess = float(np.nan_to_num(residuals / allowed, nan=np.inf).max(initial=0))
-    fix_signs(algebra, U[:, :k], V[:, :k], residuals / np.maximum(values, least))
+    _fix_signs(algebra, U[:, :k], V[:, :k], residuals / np.maximum(values, least))
     return Checked(U, s, V, leftover, residuals, floor, excess, count is None and k < op.short)
 
 
@@ -81,10 +81,16 @@ def _leftover(problem: Problem, factors: Factors) -> float | None:
     return difference if difference >= op.moments.resolution else None
 
 
-def fix_signs(algebra: Algebra, U: Array, V: Array, accuracy: Array) -> None:
-    """Make each right vector's largest entry positive; of those that tie, the first."""
-    if V.shape[1]:
-        peaks = algebra.peaks(V, np.clip(4 * accuracy, eps(dtype_of(V)) ** (2 / 3), 1e-3))
-        turn = abs(peaks) / peaks
-        algebra.scale_columns(U, turn)
+def turn_upright(algebra: Algebra, V: Array, accuracy: Array) -> Array:
+    """Make each column's largest entry positive; of those that tie, the first. Returns by what
+    they were multiplied."""
+    peaks = algebra.peaks(V, np.clip(4 * accuracy, eps(dtype_of(V)) ** (2 / 3), 1e-3))
+    turn: Array = abs(peaks) / peaks
+    if (turn != 1).any():
         algebra.scale_columns(V, turn)
+    return turn
+
+
+def _fix_signs(algebra: Algebra, U: Array, V: Array, accuracy: Array) -> None:
+    if V.shape[1] and ((turn := turn_upright(algebra, V, accuracy)) != 1).any():
+        algebra.scale_columns(U, turn)

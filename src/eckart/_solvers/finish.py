@@ -5,9 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from eckart._places import dtype_of
+from eckart._solvers.check import turn_upright
 from eckart._solvers.orthonormal import orthonormalise
 from eckart._solvers.problem import Factors, Problem, require_room
 from eckart._types import Array
+
+SIGNS_FIRST = 100_000  # entries of U
 
 
 def finish(problem: Problem, X: Array) -> Factors:
@@ -33,6 +36,15 @@ def finish(problem: Problem, X: Array) -> Factors:
     left = orthonormalise(algebra, U, problem.rng)
     small = left.R @ right.whitener
     P, s, Zh = algebra.team.lapack(lambda: np.linalg.svd(small), 4 * len(small) ** 3)
+    P, Z = _unitary(P), _unitary(Zh.conj().T)
+    algebra.combine(V, right.whitener @ Z, V)
+    if not op.wide and op.long * len(s) > SIGNS_FIRST:
+        # The check then finds the signs right, and need not go through U for them.
+        P = P * turn_upright(algebra, V, np.zeros(len(s)))
     algebra.combine(U, left.whitener @ P, U)
-    algebra.combine(V, right.whitener @ Zh.conj().T, V)
     return Factors(U, s, V)
+
+
+def _unitary(Q: Array) -> Array:
+    """One Newton step. On a graded matrix, LAPACK's vectors can be hundreds of roundings off."""
+    return np.asarray(1.5 * Q - 0.5 * Q @ (Q.conj().T @ Q))

@@ -14,6 +14,9 @@ from eckart._operators.operator import Normal
 from eckart._solvers.orthonormal import orthonormalise
 from eckart._types import Array, DType, double, eps
 
+MAX_DRIFT = 0.1  # of the tolerance: how far a block may lean towards older ones
+WORTH_PROBING = 1_000_000  # entries of a basis, which must also have PROBED_BLOCKS blocks
+PROBED_BLOCKS = 6
 STEEP = 100  # in rounding errors of the largest value
 
 
@@ -32,15 +35,26 @@ class Ritz:
 
 
 class Krylov:
-    """``basis`` holds the locked vectors, then Q, then the next block P; all are orthonormal.
+    """``basis`` holds the locked vectors, Q and the next block P; all are nearly orthonormal.
 
-    B is deflated by the locked vectors: whatever a product has along them is thrown away.
+    B is deflated by the locked vectors: whatever a product has along them is thrown away. If it
+    ``drifts``, a block that is nearly orthogonal to Q is taken as it is.
     """
 
     def __init__(
-        self, normal: Normal, width: int, dtype: DType, slack: float, rng: np.random.Generator
+        self,
+        normal: Normal,
+        width: int,
+        dtype: DType,
+        tol: float,
+        rng: np.random.Generator,
+        drifts: bool,
     ) -> None:
-        self._normal, self._algebra, self._slack, self._rng = normal, normal.algebra, slack, rng
+        self._normal, self._algebra, self._rng = normal, normal.algebra, rng
+        # Near rounding level the basis has to be as orthonormal as arithmetic allows.
+        self._slack = 100.0 if tol >= 1e-11 else 4.0
+        self._drift = min(MAX_DRIFT * tol, math.sqrt(eps(dtype))) * (drifts and tol >= 1e-11)
+        self._probe: Array | None = None  # a mixture of Q's columns
         self.width, self.dtype = width, dtype
         self.basis = self._algebra.empty(normal.short, 0, dtype, "F")
         self.locked = np.empty(0)
@@ -66,13 +80,30 @@ class Krylov:
     def _append(self, W: Array, removed: Array | float = 0.0) -> tuple[Array, Array]:
         """Make ``W`` the next block. Returns its R, and its coefficients along the basis."""
         end = len(self.locked) + self.size
-        basis = self.basis[:, :end] if end else None
+        basis = self.basis[:, :end] if end and not self._is_clear(W) else None
         whitener, R, along, _ = orthonormalise(
             self._algebra, W, self._rng, basis, removed, self._slack
         )
         self._block = self._algebra.combine(W, whitener, self._block)
         self._algebra.copy(self._block, self.basis[:, end : end + self.width])
         return R, along
+
+    def _is_clear(self, W: Array) -> bool:
+        """Whether ``W`` is orthogonal enough to Q as it is.
+
+        Below √eps, the loss does not show in the Ritz values (Simon, 1984). He estimates it by a
+        recurrence; here it is measured, on one block that is a random mixture of all.
+        """
+        algebra, size, width = self._algebra, self.size, self.width
+        small = size < PROBED_BLOCKS * width or size * len(W) < WORTH_PROBING
+        if small or len(self.locked) or not self._drift:
+            return False
+        new = self.basis[:, :size] if self._probe is None else self._block
+        assert new is not None
+        mixed = self._rng.standard_normal((new.shape[1], width)) / math.sqrt(width)
+        self._probe = algebra.combine(new, mixed, self._probe, add=self._probe is not None)
+        lean = np.linalg.norm(algebra.inner(self._probe, W), 2)
+        return bool(lean**2 < self._drift**2 * np.linalg.eigvalsh(algebra.inner(W, W))[0])
 
     def step(self) -> None:
         """Move P into Q, at the price of one product with B."""
@@ -88,7 +119,7 @@ class Krylov:
         R, along = self._append(W, (abs(near) ** 2).sum(axis=0))
         # Coefficients along older columns are rounding error of the size of the largest value.
         # Leaving them out of H keeps that error from the small values.
-        diagonal = near[-width:] + along[-width:]
+        diagonal = near[-width:] + (along[-width:] if len(along) else 0)
         self._H[first:last, first:last] = (diagonal + diagonal.conj().T) / 2
         self._H[last : last + width, first:last] = R
         self._weights = np.append(self._weights, abs(diagonal.diagonal()))
@@ -158,6 +189,7 @@ class Krylov:
         self._H.fill(0)
         self._H[:keep, :keep] = np.diag(ritz.values[:keep])
         self._H[keep : keep + width, :keep] = coupling
+        self._probe = None
         self.size, self._coupled, self._weights = keep, 0, self._weights @ abs(S) ** 2
 
     def lock(self, ritz: Ritz, count: int) -> None:
@@ -168,4 +200,5 @@ class Krylov:
 
     def _forget(self) -> None:
         self._H.fill(0)
+        self._probe = None
         self.size, self._coupled, self._weights = 0, 0, np.empty(0)

@@ -76,9 +76,10 @@ class Lanczos:
         if self._krylov is None:
             expected = target if isinstance(problem.rule, Fixed) else max(target, USUAL_RANK)
             width = max(1, min(normal.block_width(dtype, expected), normal.short // 12))
-            # Near rounding level the basis has to be as orthonormal as arithmetic allows.
-            slack = 100.0 if problem.tol >= 1e-11 else 4.0
-            self._krylov = Krylov(normal, width, dtype, slack, problem.rng)
+            # Drift is harmless, except below a cliff in the spectrum; and then the check fails.
+            self._krylov = Krylov(
+                normal, width, dtype, problem.tol, problem.rng, not self._failures
+            )
         krylov = self._krylov
         normal.algebra.team.progress.report("iterating", 0)
         steps, last_look = math.ceil(1.3 * target / krylov.width), (0, 0)
@@ -159,7 +160,7 @@ class Lanczos:
             np.sqrt(tol * theta * gap), tol * theta / math.sqrt(len(krylov.basis))
         )
         aim = np.maximum(np.minimum(tol * theta, separated), rounding / 8)
-        resolved = noise <= np.maximum(problem.tol * theta, rounding)
+        resolved = noise <= np.maximum(tol / MARGINS[0] * theta, rounding)
 
         count = wanted or len(values)
         cut = values[count - 1]

@@ -22,7 +22,7 @@ def from_factors(
     """The SVD of ``left @ right``, cut or padded with zeros to ``rank``, with its distance from
     the observed cells of ``A - mean``. It lives where ``given`` does."""
     rank = min(len(right), *A.shape) if rank is None else rank
-    whole = Options(tol=0, progress=False, kernels=False)
+    whole = Options(tol=0, progress=False, once=True)
     padding = max(rank - len(right), not len(right))
     outer = decompose(np.pad(left, ((0, 0), (0, padding))), whole)
     middle = (outer.s[:, None] * outer.Vt) @ np.pad(right, ((0, padding), (0, 0)))

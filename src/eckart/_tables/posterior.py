@@ -25,7 +25,7 @@ from eckart._gaussian import (
     unpacked,
 )
 from eckart._operators.algebra import add_up
-from eckart._options import Options, repays_kernels
+from eckart._options import Options
 from eckart._svd import decompose
 from eckart._threads import Team
 from eckart._types import Array
@@ -78,7 +78,7 @@ class Posterior:
         share, first = self._counts.sum() / (m * n), not self.sweeps
         rest = (self._Z - self.U @ self.V.T) * self._seen * np.sqrt(self.precision)
         count = min(room, max(self.rank, FIRST_BATCH), m, n)
-        options = Options(count, tol=0.05, progress=False, kernels=repays_kernels((m, n)))
+        options = Options(count, tol=0.05, progress=False, once=True)
         found = decompose(rest, options)
         # On a narrow table the noise has no sharp edge, so the first batch is all tried.
         narrow = first and min(m, n) <= FIRST_BATCH + 1

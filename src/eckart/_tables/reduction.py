@@ -16,7 +16,7 @@ from eckart._errors import InputError
 from eckart._files import PathLike, require_writable
 from eckart._io.dialect import Dialect
 from eckart._io.table import Table, counted, find_column, listed, refuse_gap
-from eckart._options import Options, repays_kernels
+from eckart._options import Options
 from eckart._result import Decomposition
 from eckart._svd import decompose
 from eckart._tables import labels as labelling
@@ -201,7 +201,7 @@ def reduce(
         ``key`` (the sheet), ``delimiter``, ``decimal``, ``header``, ``skip`` (lines), ``missing``
         (further marks for a gap), ``keep_totals`` and ``encoding``.
     """
-    options = Options(rank, energy, center=center, scale=scale, tol=tol)
+    options = Options(rank, energy, center=center, scale=scale, tol=tol, once=True)
     dialect = Dialect(**reading)
     if gaps not in ("fill", "drop", "refuse"):
         raise InputError(f"gaps={gaps!r} is not one of 'fill', 'drop', 'refuse'.")
@@ -213,7 +213,6 @@ def reduce(
     )
     labelling.drop_empty(read, [name for name in roles.empty if name not in (target, names, group)])
     missing, filler = _close_gaps(read, gaps)
-    options.kernels = repays_kernels(read.values.shape)
     known = None if target is None else read_target(read, target, dialect.missing)
 
     widest, rank, reason = decompose_table(read.values, options, _count_varying(read, options))

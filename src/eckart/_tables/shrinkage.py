@@ -12,7 +12,7 @@ from eckart._arrays import require_finite
 from eckart._errors import InputError
 from eckart._input import dense_matrix
 from eckart._operators.moments import Moments
-from eckart._options import Options, repays_kernels, require_sigma
+from eckart._options import Options, require_sigma
 from eckart._result import Decomposition, Info
 from eckart._solvers.rank import AboveNoise
 from eckart._spans import row_batches
@@ -88,8 +88,7 @@ def _above_noise(A: Array, sigma: float | None, center: bool, divisors: Any) -> 
         return AboveNoise(long, short, edge**2 / long, variance)
 
     # An error in the vectors is noise that stays in, so ask for more than the usual.
-    options = Options(center=center, scale=divisors is not None, tol=1e-4, rule=rule)
-    options.kernels = repays_kernels(A.shape)
+    options = Options(center=center, scale=divisors is not None, tol=1e-4, rule=rule, once=True)
     return decompose(A, options, divisors)
 
 

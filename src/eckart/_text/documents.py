@@ -14,9 +14,10 @@ from eckart._errors import InputError
 from eckart._files import PathLike
 from eckart._leaders import Scored, largest, require_count
 from eckart._names import Names, suggestions
+from eckart._options import Options
 from eckart._progress import tracked
 from eckart._result import Decomposition, Model
-from eckart._svd import svd
+from eckart._svd import decompose
 from eckart._text import counts
 from eckart._text.corpus import Reading, read_corpus
 from eckart._text.tokens import Batch, Tokenizer, Vocabulary
@@ -73,7 +74,7 @@ class DocumentIndex:
                 f"{len(weights):,} words. Give a dim up to {most}, or leave it out."
             )
         dim = self.dim or min(DIM, max(most // 3, min(most, 2)))
-        fitted = svd(matrix[:, linking], dim, tol=TOL)
+        fitted = decompose(matrix[:, linking], Options(dim, tol=TOL, once=True))
         if (real := int((fitted.s > 1e-4 * fitted.s[0]).sum())) < dim:
             fitted = fitted.truncate(real)
         self._fitted, self._linking, self._weights = fitted._without_left(), linking, weights

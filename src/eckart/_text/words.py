@@ -14,9 +14,10 @@ from eckart._errors import InputError
 from eckart._files import PathLike, whole_file
 from eckart._leaders import largest, require_count
 from eckart._names import Names, suggestions
+from eckart._options import Options
 from eckart._progress import tracked
 from eckart._result import Decomposition, Model
-from eckart._svd import svd
+from eckart._svd import decompose
 from eckart._text import counts, scoring
 from eckart._text.corpus import Reading, read_corpus
 from eckart._text.tokens import Tokenizer, Vocabulary
@@ -96,9 +97,8 @@ class WordVectors:
                 "Give more or longer texts, or a lower dim."
             )
         words = list(seen.index)
-        self._adopt(
-            svd(matrix, self.dim, tol=TOL)._without_left(), [words[i] for i in kept.tolist()]
-        )
+        fitted = decompose(matrix, Options(self.dim, tol=TOL, once=True))
+        self._adopt(fitted._without_left(), [words[i] for i in kept.tolist()])
         self.counts, self.notes = spool.counts[kept], notes
         return self
 
