@@ -131,3 +131,24 @@ def test_second_moments(count, size, constant, compiled, dtype):
     assert_allclose(found[:, constant, constant], 1)
     assert_allclose(found[:, free, constant, None], means, atol=1e-5)
     assert_allclose(found[:, free][..., free], covariances + means * means.mT, atol=1e-5)
+
+
+@given(
+    st.sampled_from([(9001, 30), (30, 9001), (1300, 600), (600, 1300), (200_003, 3)]),
+    st.sampled_from([np.float32, np.float64, np.uint8]),
+    st.sampled_from("CF"),
+    st.booleans(),
+)
+def test_centring_and_scaling_in_every_layout(shape, dtype, order, kept):
+    rng, algebra = np.random.default_rng(0), Algebra(Team(2), compiled=True)
+    A = np.asarray(rng.integers(0, 4, shape).astype(dtype), order=order)
+    shift, weight = rng.integers(1, 3, (2, shape[1])).astype(float)
+    moments = Dense(A, algebra).transformed(shift, None).sums_and_squares()
+    np.testing.assert_array_equal(moments, [((A - shift) ** n).sum(axis=0) for n in (1, 2)])
+    storage, single = Dense(A, algebra).transformed(shift, weight), np.dtype(np.float32)
+    storage.keep(single if kept else None)
+    T = ((A - shift) * weight).T if storage.wide else (A - shift) * weight
+    X = _integers(rng, T.shape[1], 5, dtype=single)
+    np.testing.assert_array_equal(storage.times(X), T @ X)
+    np.testing.assert_array_equal(storage.gram(single), T.T @ T)
+    np.testing.assert_array_equal(storage.to_dense(), T)

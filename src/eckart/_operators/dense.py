@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
 
 from eckart import _memory
+from eckart._aligned import aligned
 from eckart._arrays import require_finite
 from eckart._operators.algebra import (
     LONG_ROW,
@@ -21,12 +24,15 @@ from eckart._operators.algebra import (
     mirrored,
 )
 from eckart._operators.storage import Entrywise, Storage, unchanged
+from eckart._spans import cut
 from eckart._types import Array, DType, double, single
 
 Value = TypeVar("Value")
 Tiles = Iterator[tuple[slice, Array]]
 
 GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
+LONG_COLUMN = 200_000  # entries that repay a call of their own
+MOMENT_ROWS = 4096  # summed in one go, which keeps the rounding small
 COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
 
 
@@ -52,26 +58,31 @@ class Dense(Storage):
         plain = self.shift is None and self.weight is None and T.dtype == dtype
         return T if plain and T.flags.aligned and T.itemsize in T.strides else None
 
-    def _entrywise(self) -> Any:
-        """The entrywise kernels, if they can take this matrix."""
+    def _entrywise(self, runs: Array) -> Any:
+        """The entrywise kernels, if they can take these runs of the matrix."""
         if not self.algebra.compiled or (self.shift is not None and self.shift.dtype.kind == "c"):
             return None
         from eckart._kernels import entrywise
 
-        return entrywise if self._by_rows and entrywise.takes(self._A) else None
+        return entrywise if entrywise.takes(runs) else None
 
-    def _as_doubles(self) -> tuple[Array, Array]:
-        shift = np.zeros(self.shape[1]) if self.shift is None else self.shift.astype(float)
-        return shift, np.ones(len(shift)) if self.weight is None else self.weight.astype(float)
+    def _as_doubles(self, columns: slice = slice(None)) -> tuple[Array, Array]:
+        count = len(range(self.shape[1])[columns])
+        shift = np.zeros(count) if self.shift is None else self.shift[columns].astype(float)
+        return shift, np.ones(count) if self.weight is None else self.weight[columns].astype(float)
 
     def _convert(self, rows: slice, out: Array) -> Array:
         def along(vector: Array) -> Array:
             return vector[rows, None] if self.wide else vector
 
         tile = self._tall[rows]
+        runs, first, target = (tile, 0, out) if self._by_rows else (self._tall.T, rows.start, out.T)
         changed = self.shift is not None or self.weight is not None
-        if changed and out.dtype.kind == "f" and not self.wide and (kernels := self._entrywise()):
-            kernels.converter(tile.dtype, out.dtype)(tile, *self._as_doubles(), out)
+        plain = out.dtype.kind == "f" and target.flags.c_contiguous
+        if changed and plain and (kernels := self._entrywise(runs)):
+            vectors = self._as_doubles(rows if self.wide else slice(None))
+            across = self._by_rows == self.wide
+            kernels.converter(tile.dtype, out.dtype)(runs, first, *vectors, across, target)
         elif self.weight is not None:
             tile = tile if self.shift is None else tile - along(self.shift)
             np.multiply(tile, along(self.weight), out=out)
@@ -115,8 +126,12 @@ class Dense(Storage):
                 yield from ((rows, ready[rows]) for rows in pieces)
                 return
             scratch = self._empty(min(height or self.long, self.long), dtype)
+            order: Any = "C" if self._by_rows else "F"
             for rows in pieces:
-                yield rows, self._convert(rows, scratch[: rows.stop - rows.start])
+                tile = np.ndarray(
+                    (rows.stop - rows.start, self.short), dtype, scratch.ravel("K"), order=order
+                )
+                yield rows, self._convert(rows, tile)
 
         row_work = self.short * max(work, READ)
         return self.algebra.over_rows(
@@ -167,17 +182,19 @@ class Dense(Storage):
         )
 
     def gram(self, dtype: DType) -> Array:
-        compiled = self.algebra.has_kernels(dtype) and self._by_rows
+        compiled = self.algebra.has_kernels(dtype)
         height = max(GRAM_ROWS[compiled], self._tile_height(dtype) // 2)
         threads = max(2, self.long // self.short)  # each holds a Gram matrix
-        upper = self._fold(
-            lambda _, tile, total: self.algebra.add_gram(tile, total),
-            self.short,
-            dtype,
-            height,
-            threads,
-        )
-        return mirrored(upper)
+
+        def add(_: slice, tile: Array, total: Array) -> None:
+            if compiled and not self._by_rows:
+                from eckart._kernels.entrywise import transposer
+
+                runs, tile = np.ascontiguousarray(tile.T), aligned((len(tile), self.short), dtype)
+                transposer(dtype)(runs, tile)
+            self.algebra.add_gram(tile, total)
+
+        return mirrored(self._fold(add, self.short, dtype, height, threads))
 
     def _fold(
         self,
@@ -208,7 +225,11 @@ class Dense(Storage):
     def to_dense(self) -> Array:
         dtype = double(self.dtype)
         ready = self._ready(dtype)
-        return self._convert(slice(None), self._empty(self.long, dtype)) if ready is None else ready
+        return (
+            self._convert(slice(0, self.long), self._empty(self.long, dtype))
+            if ready is None
+            else ready
+        )
 
     def distance(self, left: Array, right: Array) -> float:
         right = np.ascontiguousarray(right, left.dtype)
@@ -225,29 +246,43 @@ class Dense(Storage):
         return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
-        if sums and self.weight is None and self._in_memory_order()._entrywise():
-            column_sums, squares = self.sums_and_squares()
-            return float(squares.sum()), column_sums
+        if sums and (found := self._compiled_moments()) is not None:
+            return float(found[1].sum()), found[0]
         total, columns = self._in_memory_order()._reduce(self.dtype, [unchanged] * sums, norm=True)
         return total, columns[0] if sums else None
 
     def sums_and_squares(self) -> list[Array]:
-        kernels = self._in_memory_order()._entrywise()
-        if kernels is None or self.weight is not None:
-            return super().sums_and_squares()
-        A, shift = self._A, self._as_doubles()[0]
+        found = self._compiled_moments()
+        return super().sums_and_squares() if found is None else list(found)
 
-        def task(pieces: Iterator[slice]) -> Array:
-            total = np.zeros((2, A.shape[1]))
-            for rows in pieces:
-                for tile, times in joined(A[rows]):
-                    part = np.zeros((2, tile.shape[1]))
-                    kernels.moment_adder(A.dtype)(tile, np.tile(shift, times), *part)
-                    total += part.reshape(2, times, -1).sum(axis=1)
+    def _compiled_moments(self) -> Array | None:
+        A = self._A
+        by_columns = A.flags.f_contiguous and len(A) >= LONG_COLUMN
+        kernels = self._entrywise(A.T if by_columns else A)
+        if kernels is None or self.weight is not None:
+            return None
+        shift = self._as_doubles()[0]
+
+        def moments(rows: slice, columns: slice = slice(None)) -> Array:
+            total = np.zeros((2, len(shift[columns])))
+            for tile, times in joined(A[rows, columns]):
+                part = np.zeros((2, tile.shape[1]))
+                kernels.moment_adder(A.dtype)(tile, np.tile(shift[columns], times), *part)
+                total += part.reshape(2, times, -1).sum(axis=1)
             return total
 
-        height = 4096 * max(LONG_ROW // A.shape[1], 1)
-        return list(add_up(self.algebra.over_rows(task, len(A), READ * A.shape[1], height)))
+        def down(columns: slice) -> Array:
+            pieces = cut(len(A), MOMENT_ROWS * LONG_ROW)
+            each = (slice(j, j + 1) for j in range(columns.start, columns.stop))
+            return np.hstack([add_up([moments(rows, one) for rows in pieces]) for one in each])
+
+        if by_columns:
+            return np.hstack(self.algebra.for_rows(down, A.shape[1], READ * len(A)))
+        height = MOMENT_ROWS * max(LONG_ROW // A.shape[1], 1)
+        shares = self.algebra.over_rows(
+            lambda pieces: reduce(iadd, map(moments, pieces), 0), len(A), READ * A.shape[1], height
+        )
+        return add_up(shares)
 
     def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
         return self._in_memory_order()._reduce(double(self.dtype), functions, norm=False)[1]
