@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 
+import eckart
 from benchmarks.measure import print_row
 from benchmarks.paths import data, ours, theirs
 from benchmarks.paths.clock import LIMIT, Reading, readings
@@ -60,5 +61,7 @@ def compare(name: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.paths", description=__doc__)
     parser.add_argument("only", nargs="*", help=", ".join(INPUTS))
-    for name in parser.parse_args().only or INPUTS:
+    names = parser.parse_args().only or INPUTS
+    eckart.svd(data.counts(1000, 800), 1)  # the peers' libraries are loaded beforehand too
+    for name in names:
         compare(name)

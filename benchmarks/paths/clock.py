@@ -42,8 +42,7 @@ class Clock:
 
     def call(self, feature: str, job: Any, *arguments: Any, **keywords: Any) -> Any:
         """The peak is what the call adds to resident memory."""
-        owner = type(getattr(job, "__self__", None)).__name__
-        key = feature, "estimator" if owner in ("PCA", "TruncatedSVD") else "function"
+        key = feature, "estimator" if feature.startswith(("PCA", "TruncatedSVD")) else "function"
         job = partial(job, *arguments, **keywords)
         self._send((key, Reading(self._who, float("inf"), 0)))
         Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ def sparse(clock, A):
     clock.call("svd, rank 30", eckart.svd, A, 30)
     model = eckart.TruncatedSVD(30)
     clock.call("TruncatedSVD.fit_transform", model.fit_transform, A)
-    clock.call("transform", model.transform, A)
+    clock.call("TruncatedSVD.transform", model.transform, A)
     io.mmwrite("matrix.mtx", A)
     clock.eckart("svd of Matrix Market", "svd matrix.mtx --rank 30 -o out.npz")
 
@@ -46,8 +47,8 @@ def tall(clock, A):
     model = eckart.PCA(20)
     clock.call("PCA.fit", model.fit, A)
     clock.call("PCA.fit_transform", model.fit_transform, A)
-    clock.call("transform", model.transform, A)
-    clock.call("ten partial fits", lambda: in_batches(eckart.PCA(20), A))
+    clock.call("PCA.transform", model.transform, A)
+    clock.call("PCA.partial_fit, ten times", lambda: in_batches(eckart.PCA(20), A))
 
 
 def table(clock, frame):
@@ -97,23 +98,36 @@ def ratings(clock, log):
     clock.call("recommend to a new user", model.recommend_for, {1: 5, 2: 4, 3: 5})
     clock.call("similar", model.similar, 3)
     clock.call("concepts", model.concepts, 10)
+    clock.call("evaluate", eckart.Recommender.evaluate, log)
     log.to_csv("log.csv", index=False)
     clock.eckart("fit ratings", "ratings fit log.csv -o model.npz")
     clock.eckart("recommend to one", "ratings recommend model.npz 7")
     clock.eckart("recommend to all", "ratings recommend model.npz -o lists.csv")
+    clock.eckart("predict one", "ratings predict model.npz 7 3")
+    clock.eckart("similar", "ratings similar model.npz 3")
+    clock.eckart("concepts", "ratings concepts model.npz")
+    clock.eckart("evaluate", "ratings evaluate log.csv")
 
 
 def texts(clock, lines):
     word = lines[0].split()[0]
     words = clock.call("fit words", eckart.WordVectors(min_count=1).fit, lines)
     clock.call("similar words", words.similar, word)
+    clock.call("analogy", words.analogy, *lines[0].split()[:3])
     clock.call("export words", words.export, "vectors.txt")
     index = clock.call("fit documents", eckart.DocumentIndex(100).fit, lines)
     clock.call("search", index.search, lines[0][:30])
     clock.call("similar documents", index.similar, 0)
     clock.call("topics", index.topics)
+    clock.call("add a tenth", lambda: copy(index).add(lines[::10]))
+    Path("new.txt").write_text("\n".join(lines[::10]))
     Path("corpus.txt").write_text("\n".join(lines))
     clock.eckart("fit words", "words fit corpus.txt --min-count 1 -o words.npz")
     clock.eckart("similar words", f"words similar words.npz {word}")
+    clock.eckart("analogy", f"words analogy words.npz {word} {word} {word}")
+    clock.eckart("export words", "words export words.npz -o vectors.txt")
     clock.eckart("fit documents", "documents fit corpus.txt --dim 100 -o index.npz")
     clock.eckart("search", f"documents search index.npz {word}")
+    clock.eckart("similar documents", "documents similar index.npz 0")
+    clock.eckart("topics", "documents topics index.npz")
+    clock.eckart("add a tenth", "documents add index.npz new.txt -o larger.npz")

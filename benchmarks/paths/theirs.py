@@ -18,7 +18,7 @@ def sparse(clock, A):
     clock.of("PROPACK").call("svd, rank 30", scripts.propack, A, 30)
     model = TruncatedSVD(30)
     clock.of("scikit-learn").call("TruncatedSVD.fit_transform", model.fit_transform, A)
-    clock.of("scikit-learn").call("transform", model.transform, A)
+    clock.of("scikit-learn").call("TruncatedSVD.transform", model.transform, A)
     scipy.io.mmwrite("matrix.mtx", A)
     clock.of("mmread, PROPACK").script("svd of Matrix Market", "svd_of_market")
 
@@ -44,8 +44,10 @@ def tall(clock, A):
     model = PCA(20)
     clock.of("scikit-learn").call("PCA.fit", model.fit, A)
     clock.of("scikit-learn").call("PCA.fit_transform", model.fit_transform, A)
-    clock.of("scikit-learn").call("transform", model.transform, A)
-    clock.of("IncrementalPCA").call("ten partial fits", lambda: in_batches(IncrementalPCA(20), A))
+    clock.of("scikit-learn").call("PCA.transform", model.transform, A)
+    clock.of("IncrementalPCA").call(
+        "PCA.partial_fit, ten times", lambda: in_batches(IncrementalPCA(20), A)
+    )
 
 
 def wide(clock, frame):
@@ -57,14 +59,14 @@ def wide(clock, frame):
 def table(clock, frame):
     wide(clock, frame)
     clock.of("pandas, scikit-learn").script("apply", "apply")
-    clock.of("the same, and two plots").script("reduce with a report", "report")
+    clock.of("scikit-learn, Matplotlib").script("reduce with a report", "report")
     clock.of("pandas, randomized_svd").script("denoise", "denoise")
 
 
 def gaps(clock, frame):
     clock.of("20 rounds of randomized_svd").call("complete", scripts.imputed, frame.to_numpy())
     frame.to_csv("table.csv")
-    clock.of("the same, and pandas").script("complete", "complete")
+    clock.of("pandas, 20 rounds").script("complete", "complete")
 
 
 def photograph(clock, pixels):
@@ -108,14 +110,19 @@ def ratings(clock, log):
 
 
 def texts(clock, lines):
+    some = lines[0].split()
     words = clock.of("gensim's CBOW").call("fit words", scripts.word2vec, lines)
-    clock.of("gensim").call("similar words", words.most_similar, lines[0].split()[0])
+    clock.of("gensim").call("similar words", words.most_similar, some[0])
+    clock.of("gensim").call("analogy", words.most_similar, some[1:3], some[:1])
     clock.of("gensim").call("export words", words.save_word2vec_format, "vectors.txt")
     model, vectors = clock.of("TF-IDF, TruncatedSVD").call("fit documents", scripts.lsa, lines)
-    clock.of("the same").call("search", scripts.nearest, model, vectors, lines[0][:30])
+    clock.of("scikit-learn").call("search", scripts.nearest, model, vectors, lines[0][:30])
     clock.of("NumPy").call("similar documents", lambda: np.argpartition(vectors @ vectors[0], -10))
+    clock.of("scikit-learn").call(
+        "add a tenth", lambda: np.vstack([vectors, model.transform(lines[::10])])
+    )
     Path("corpus.txt").write_text("\n".join(lines))
     clock.of("gensim's CBOW").script("fit words", "fit_words")
     clock.of("gensim").script("similar words", "similar_words")
     clock.of("TF-IDF, TruncatedSVD").script("fit documents", "fit_documents")
-    clock.of("the same").script("search", "search")
+    clock.of("scikit-learn").script("search", "search")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -105,6 +106,7 @@ def run() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not end a command
     signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are deleted, as after Ctrl-C
+    gc.set_threshold(100_000)  # the libraries make that many objects as they load, and no garbage
     # After each of these a normal exit would wait for LAPACK's threads, or try to flush again.
     try:
         options = _parse(None)
@@ -120,4 +122,5 @@ def run() -> NoReturn:
     except OSError as error:  # such as a full disk behind standard output
         print(f"eckart: {error}", file=sys.stderr, flush=True)
         os._exit(1)
+    gc.freeze()  # searching them all for garbage at exit takes a tenth of a second
     sys.exit(status)
