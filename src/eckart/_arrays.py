@@ -141,7 +141,8 @@ def _non_finite(A: Any) -> Iterator[tuple[int, int, Any]]:
             yield entries.row[i], entries.col[i], entries.data[i]
         return
     for rows in row_batches(A):
-        for row, column in np.argwhere(~np.isfinite(A[rows])):
+        finite = np.isfinite(A[rows])
+        for row, column in () if finite.all() else np.argwhere(~finite):
             yield rows.start + row, column, A[rows][row, column]
 
 

@@ -26,14 +26,14 @@ from eckart._threads import Team
 from eckart._types import Array, DType, double, result_type, single
 
 
-def matched(result: Decomposition, rows: Any) -> tuple[Input, bool]:
+def matched(result: Decomposition, rows: Any, once: bool = False) -> tuple[Input, bool]:
     """The rows with the result's columns, and whether they are one row given as a vector."""
     rows = _in_column_order(rows, result._columns)
     if not hasattr(rows, "shape") and not isinstance(rows, str | os.PathLike):
         rows = rows if hasattr(rows, "attrs") else as_numbers(rows)
     if vector := len(getattr(rows, "shape", ())) == 1:
         rows = (rows if hasattr(rows, "reshape") else as_numbers(rows)).reshape((1, -1))
-    matrix = Input(rows, Options())
+    matrix = Input(rows, Options(max(result.rank, 1), once=once))
     if matrix.shape[1] != result.shape[1]:
         raise InputError(
             f"The rows have {matrix.shape[1]} columns, but the decomposed matrix had "
@@ -56,10 +56,10 @@ def _in_column_order(rows: Any, columns: list[str] | None) -> Any:
     return rows[[by_text[name] for name in columns]]
 
 
-def project(result: Decomposition, rows: Any) -> Any:
+def project(result: Decomposition, rows: Any, once: bool = False) -> Any:
     if (scores := _few_scores(result, rows)) is not None:
         return scores
-    matrix, vector = matched(result, rows)
+    matrix, vector = matched(result, rows, once)
     Vt, scale = to_host(result.Vt[: result.rank]), to_host(result.scale)
     dtype = np.result_type(Vt.dtype, single(matrix.dtype))
     V = Vt.conj().T.astype(double(dtype)) / (1 if scale is None else scale[:, None])

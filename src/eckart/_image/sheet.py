@@ -18,11 +18,17 @@ from eckart._image.codec import packer
 from eckart._image.container import Method
 from eckart._image.picture import Picture, psnr_of, squared_error
 from eckart._progress import tracked
+from eckart._threads import whole_team
 from eckart._types import Array
 
 SHOWN, FRAMES, LAYERS, MAX_RANKS = 5, 24, 4, 100
+LANES = 3  # each holds a whole picture in double precision
 SIDE = 640  # pixels of each picture's longer side
 ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg", ".gif")
+
+
+def _rough_size(count: int) -> str:
+    return _memory.format_size(float(f"{count:.3g}"))
 
 
 class Stage(NamedTuple):
@@ -36,7 +42,7 @@ class Stage(NamedTuple):
     @property
     def caption(self) -> str:
         fidelity = "exact" if self.psnr == math.inf else f"{self.psnr:.1f} dB"
-        return f"rank {self.rank}: {fidelity}, {_memory.format_size(float(f'{self.bytes:.3g}'))}"
+        return f"rank {self.rank}: {fidelity}, {_rough_size(self.bytes)}"
 
 
 def draw(picture: Picture, path: PathLike, ranks: Sequence[int] | None) -> tuple[list[Stage], int]:
@@ -51,13 +57,18 @@ def draw(picture: Picture, path: PathLike, ranks: Sequence[int] | None) -> tuple
     values = textbook.spectrum(colour)
     knee = textbook.knee(values)
     ranks = ranks or _ladder(knee, max(np.count_nonzero(values), 1), ending == ".gif")
-    results, stages = textbook.factors(colour, max(ranks[-1], min(LAYERS, len(values)))), []
-    for rank in tracked("drawing", ranks, len(ranks)):
+    results = textbook.factors(colour, max(ranks[-1], min(LAYERS, len(values))))
+
+    def stage(rank: int) -> Stage:
         sections = textbook.encode([result.truncate(rank) for result in results])
         drawn = textbook.decode(sections, colour.shape, colour.dtype)
         size = len(as_file(Method.FACTORS, sections))
         psnr = psnr_of(squared_error(colour, drawn), colour)
-        stages.append(Stage(rank, psnr, size, _preview(picture.with_colour(drawn))))
+        return Stage(rank, psnr, size, _preview(picture.with_colour(drawn)))
+
+    with whole_team() as team:
+        made = team.stream(stage, ranks[::-1], min(team.size, LANES))  # the slowest first
+        stages = list(tracked("drawing", made, len(ranks)))[::-1]
     with whole_file(path) as file:
         if ending == ".gif":
             _animate(file, stages)
@@ -110,16 +121,10 @@ def _sheet(
     file: Any, kind: str, picture: Picture, stages: Sequence[Stage], results: Any, values: Array
 ) -> None:
     from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    original, knee = _preview(picture), textbook.knee(values)
+    original = _preview(picture)
     panels = [(stage.preview, stage.caption) for stage in stages]
-    panels.append(
-        (
-            original,
-            f"original: {_memory.format_size(float(f'{picture.pixels.nbytes:.3g}'))} of samples",
-        )
-    )
+    panels.append((original, f"original: {_rough_size(picture.pixels.nbytes)} of samples"))
     across = 3 if original.width >= original.height else 6
     down = math.ceil(len(panels) / across)
     aspect = np.clip(original.height / original.width, 0.2, 2.5)
@@ -134,7 +139,8 @@ def _sheet(
     left.suptitle("The first rank-one layers: red adds, blue takes away", fontsize=11)
     layers = left.subplots(*((2, 2) if across == 3 else (1, LAYERS))).ravel()
     for i, ax in enumerate(layers[: min(results[0].rank, max(np.count_nonzero(values), 1))]):
-        term = np.asarray(sum(result.term(i) for result in results), np.float32)
+        left = np.array([result.U[:, i] * result.s[i] for result in results], np.float32)
+        term = left.T @ np.array([result.Vt[i] for result in results], np.float32)
         layer = np.asarray(_fitted(Image.fromarray(term)))
         reach = abs(layer).max() or 1
         ax.imshow(layer, "RdBu_r", vmin=-reach, vmax=reach)
@@ -143,16 +149,18 @@ def _sheet(
         ax.set(xticks=[], yticks=[], visible=bool(ax.images))
         ax.spines[:].set_color("#b4bac1")
     right.suptitle("The cumulative sum of the singular values", fontsize=11)
-    ax, shares = right.subplots(), np.append(0, values.cumsum()) / (values.sum() or 1)
+    _curve(right.subplots(), values, [stage.rank for stage in stages])
+    quickly = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+    figure.savefig(file, format=kind, **quickly)
+
+
+def _curve(ax: Any, values: Array, ranks: list[int]) -> None:
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    knee, shares = textbook.knee(values), np.append(0, values.cumsum()) / (values.sum() or 1)
     ax.plot([0, len(values)], [0, 1], ":", color="#b4bac1")
     ax.plot(shares, color="#2166ac")
-    ax.plot(
-        [stage.rank for stage in stages],
-        shares[[stage.rank for stage in stages]],
-        "o",
-        color="#2166ac",
-        markersize=4,
-    )
+    ax.plot(ranks, shares[ranks], "o", color="#2166ac", markersize=4)
     ax.plot(knee, shares[knee], "o", color="#d6602a")
     ax.annotate(
         f"knee at rank {knee}",
@@ -165,4 +173,3 @@ def _sheet(
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.spines[["top", "right"]].set_visible(False)
-    figure.savefig(file, format=kind)

@@ -14,6 +14,7 @@ from eckart._files import PathLike
 from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
 from eckart._io.table import Table, find_column, listed
+from eckart._new_rows import project
 from eckart._result import Decomposition, Model
 from eckart._tables.completion import Filler
 from eckart._tables.reading import describe_gaps, find_gaps
@@ -54,7 +55,7 @@ class TableModel:
 
     def project(self, rows: Any) -> Array:
         """The scores of a matrix that has ``columns``, in that order, and no gaps."""
-        return self._rotated(self._fitted.project(rows))
+        return self._rotated(project(self._fitted, rows, once=True))
 
     def expand(self, scores: Any) -> Array:
         """Rows in their original units, from their scores."""
