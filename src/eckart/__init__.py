@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from eckart._text.documents import DocumentIndex
     from eckart._text.words import WordVectors
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "PCA", "ConvergenceError", "Decomposition", "DocumentIndex", "Info", "InputError",
     "Recommender", "Reduction", "TableModel", "TruncatedSVD", "WordVectors", "complete", "denoise",

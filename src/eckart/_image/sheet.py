@@ -18,11 +18,9 @@ from eckart._image.codec import packer
 from eckart._image.container import Method
 from eckart._image.picture import Picture, psnr_of, squared_error
 from eckart._progress import tracked
-from eckart._threads import whole_team
 from eckart._types import Array
 
 SHOWN, FRAMES, LAYERS, MAX_RANKS = 5, 24, 4, 100
-LANES = 3  # each holds a whole picture in double precision
 SIDE = 640  # pixels of each picture's longer side
 ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg", ".gif")
 
@@ -66,9 +64,7 @@ def draw(picture: Picture, path: PathLike, ranks: Sequence[int] | None) -> tuple
         psnr = psnr_of(squared_error(colour, drawn), colour)
         return Stage(rank, psnr, size, _preview(picture.with_colour(drawn)))
 
-    with whole_team() as team:
-        made = team.stream(stage, ranks[::-1], min(team.size, LANES))  # the slowest first
-        stages = list(tracked("drawing", made, len(ranks)))[::-1]
+    stages = list(map(stage, tracked("drawing", ranks, len(ranks))))
     with whole_file(path) as file:
         if ending == ".gif":
             _animate(file, stages)

@@ -14,7 +14,6 @@ from eckart._errors import InputError
 from eckart._options import Options
 from eckart._result import Decomposition
 from eckart._svd import decompose
-from eckart._threads import whole_team
 from eckart._types import Array, DType
 
 MAX_STORED_RANK = 4096
@@ -30,9 +29,7 @@ def channels(colour: Array) -> list[Array]:
 def spectrum(colour: Array) -> Array:
     """All singular values, summed over the channels."""
     peak = 1 if colour.dtype.kind != "f" else float(abs(colour).max()) or 1
-    with whole_team() as team:  # most of LAPACK's work here is for one thread
-        found = team.stream(lambda channel: all_values(channel / peak), channels(colour), 3)
-        return np.asarray(peak * sum(found))
+    return np.asarray(peak * sum(all_values(channel / peak) for channel in channels(colour)))
 
 
 def knee(values: Array) -> int:
