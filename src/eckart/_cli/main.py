@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import eckart
 from eckart._cli import apply, demo, documents, explain, image, mend, ratings, reduce, svd, words
-from eckart._cli.arguments import add_everywhere
+from eckart._cli.arguments import add_everywhere, picked
 from eckart._cli.files import standard_input
 from eckart._errors import ConvergenceError, InputError
 from eckart._progress import watching
@@ -110,7 +110,7 @@ def run() -> NoReturn:
     # After each of these a normal exit would wait for LAPACK's threads, or try to flush again.
     try:
         options = _parse(None)
-        if not getattr(options, "scheduler", None):  # Dask compares its packages with the cluster's
+        if not any(picked(options, "scheduler device").values()):  # their libraries look for it
             sys.meta_path.insert(0, _WithoutPandas())
         status = _execute(options)
         sys.stdout.flush()

@@ -58,4 +58,5 @@ def run(options: argparse.Namespace) -> None:
             output.saved(path)
     if options.output:
         output.write_table(options.output, reduction._labelled_scores())
-    output.show(options, output.facts(reduction.decomposition) | as_facts(reduction), reduction)
+    facts = output.facts(reduction.decomposition) | as_facts(reduction) if options.json else {}
+    output.show(options, facts, reduction)
