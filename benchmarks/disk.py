@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import launch, print_row, value_error
+from benchmarks.measure import print_row, value_error
+from benchmarks.timing import launch
 
 SHAPES = {"tall": (375_000, 1000), "thin": (3_750_000, 100), "broad": (200_000, 1900)}
 RANK, BLOCK_ENTRIES = 30, 10_000_000

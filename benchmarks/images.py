@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 from skimage.metrics import structural_similarity
 
-from benchmarks.measure import best_time, print_row, run_parts
+from benchmarks.measure import print_row, run_parts
+from benchmarks.timing import best_time
 from eckart import image
 from eckart._image import codec
 from eckart._image.picture import Picture

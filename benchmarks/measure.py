@@ -1,17 +1,14 @@
-"""Timing, peak memory, and the search for the fastest peer that is accurate enough."""
+"""The search for the fastest peer that is accurate enough."""
 
 from __future__ import annotations
 
 import argparse
 import multiprocessing
-import subprocess
-import sys
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -21,14 +18,6 @@ from benchmarks.peers import Ladder
 Solve = Callable[[], np.ndarray]
 PATIENCE = 1.15  # a peer this much slower than the best so far is stopped
 FINALISTS = 2
-# A child inherits its parent's peak memory, so a small process stands between the two.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - start, peak, file=sys.stderr)
-"""
 
 
 @dataclass(frozen=True)
@@ -95,36 +84,6 @@ def finalists(ladders: list[Ladder], reference: np.ndarray, accuracy: float) -> 
                 break
     ranked = sorted(passed, key=passed.__getitem__)
     return [name for name in ranked[:FINALISTS] if passed[name] < 1.3 * passed[ranked[0]] + 0.05]
-
-
-def best_time(solve: Solve, seconds: float) -> float:
-    """The best of as many runs as fit in ``seconds``, and at least one."""
-    time.sleep(0.2)  # the last solver's idle BLAS threads spin for about 0.1 s
-    times: list[float] = []
-    while not times or sum(times) < seconds:
-        start = time.perf_counter()
-        solve()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def clocked(job: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
-
-
-def launch(*arguments: object) -> tuple[bytes, float, int]:
-    """What a fresh Python with these arguments prints, its seconds, and its peak bytes."""
-    call = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
-    done = subprocess.run(call, capture_output=True)
-    if done.returncode:
-        raise RuntimeError(f"{arguments} failed: {done.stderr.decode()}")
-    seconds, kilobytes = done.stderr.splitlines()[-1].split()
-    return done.stdout, float(seconds), int(kilobytes) * 1024
-
-
-def command(*arguments: object) -> tuple[float, int]:
-    return launch(*arguments)[1:]
 
 
 def timed(solve: Solve, reference: np.ndarray) -> tuple[float, float]:

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import best_time, clocked, print_row, run_parts
+from benchmarks.measure import print_row, run_parts
+from benchmarks.timing import best_time, clocked
 from eckart import Recommender
 from eckart._ratings.evaluation import ranking_scores, split
 from eckart._ratings.tables import read_log

@@ -18,7 +18,8 @@ from sklearn import decomposition
 from sklearn.datasets import load_digits
 
 import eckart
-from benchmarks.measure import best_time, print_row, run_parts
+from benchmarks.measure import print_row, run_parts
+from benchmarks.timing import best_time
 
 PEER = (
     "import sys, pandas; from sklearn.decomposition import PCA; "

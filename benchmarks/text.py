@@ -11,8 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import gensim_peer
+from benchmarks.gensim_peer import in_own_environment
 from benchmarks.inputs import GCIDE
-from benchmarks.measure import best_time, clocked, command, print_row, run_parts
+from benchmarks.measure import print_row, run_parts
+from benchmarks.timing import best_time, clocked, command
 from eckart import DocumentIndex, WordVectors
 from eckart._text.scoring import score
 from eckart._text.tokens import tokenize
@@ -31,8 +34,6 @@ def paragraphs() -> list[str]:
 
 
 def words(folder: Path) -> None:
-    from gensim.models import KeyedVectors, Word2Vec
-
     texts = paragraphs()
     WordVectors().fit(texts[:20_000])
     model, seconds = clocked(partial(WordVectors().fit, texts))
@@ -42,22 +43,18 @@ def words(folder: Path) -> None:
         *(f"{model.evaluate(folder / name).score:.3f}" for name in TESTS),
         f"{seconds:.1f}",
     )
+    asked = ["king", "river", "green"]
+    nearest = [[near for near, _ in model.similar(word)] for word in asked]
     for name in "vectors.txt", "vectors.bin":
         with tempfile.TemporaryDirectory() as scratch:
             model.export(path := Path(scratch, name))
-            loaded = KeyedVectors.load_word2vec_format(str(path), binary=name.endswith("bin"))
-        for word in "king", "river", "green":
-            assert [w for w, _ in loaded.most_similar(word)] == [w for w, _ in model.similar(word)]
-    peer, seconds = clocked(
-        lambda: Word2Vec(list(map(tokenize, texts)), sg=1, workers=default_threads()).wv
-    )
-    found = (
-        score(
-            peer.get_normed_vectors(), lambda w: peer.key_to_index.get(w.lower(), -1), folder / name
-        )
-        for name in TESTS
-    )
-    print_row("gensim's skip-gram", *(f"{each.score:.3f}" for each in found), f"{seconds:.1f}")
+            assert in_own_environment(gensim_peer.neighbours, path, asked) == nearest
+
+    split, splitting = clocked(lambda: list(map(tokenize, texts)))
+    vectors, rows, fitting = in_own_environment(gensim_peer.skip_gram, split, default_threads())
+    found = [score(vectors, lambda w: rows.get(w.lower(), -1), folder / name) for name in TESTS]
+    scores = [f"{each.score:.3f}" for each in found]
+    print_row("gensim's skip-gram", *scores, f"{splitting + fitting:.1f}")
 
 
 def smart(path: Path) -> list[str]:
@@ -79,8 +76,6 @@ def precision(folder: Path, name: str) -> float:
 
 
 def search(folder: Path) -> None:
-    from gensim import corpora, models, similarities
-
     print_row("collection", "mean average precision", heading=True)
     for name in COLLECTIONS:
         print_row(name, f"{precision(folder, name):.3f}")
@@ -93,18 +88,9 @@ def search(folder: Path) -> None:
         "eckart", f"{seconds:.1f}", f"{1000 * best_time(partial(index.search, query), 1):.1f}"
     )
 
-    def fit():
-        split = list(map(tokenize, texts))
-        dictionary = corpora.Dictionary(split)
-        dictionary.filter_extremes(2, 1.0, None)
-        bags = list(map(dictionary.doc2bow, split))
-        weights = models.TfidfModel(bags)
-        return dictionary, bags, weights, models.LsiModel(weights[bags], 100, dictionary)
-
-    (dictionary, bags, weights, lsi), seconds = clocked(fit)
-    matrix = similarities.MatrixSimilarity(lsi[weights[bags]], num_best=10, num_features=100)
-    asking = best_time(lambda: matrix[lsi[weights[dictionary.doc2bow(tokenize(query))]]], 1)
-    print_row("gensim's TF-IDF and LsiModel", f"{seconds:.1f}", f"{1000 * asking:.1f}")
+    split, splitting = clocked(lambda: list(map(tokenize, texts)))
+    fitting, asking = in_own_environment(gensim_peer.latent_index, split, tokenize(query))
+    print_row("gensim's TF-IDF and LsiModel", f"{splitting + fitting:.1f}", f"{1000 * asking:.1f}")
 
 
 def generated(count: int):

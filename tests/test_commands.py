@@ -10,7 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,7 +43,7 @@ def write_tables(rng):
     table.to_excel("samples.xlsx")
     io.mmwrite("counts.mtx", counts(200, 100))
     shutil.move("counts.mtx", "counts.mtx.gz")  # the content tells the kind, not the name
-    with h5py.File("cells.h5ad", "w") as file:
+    with pytest.importorskip("h5py").File("cells.h5ad", "w") as file:
         file["X"] = rng.normal(size=(200, 100))
 
 

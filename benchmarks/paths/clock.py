@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.measure import best_time, clocked, command
+from benchmarks.timing import best_time, clocked, command
 
 LIMIT = 60  # seconds for one step
 REPEATED = 3.0  # a shorter step runs again, which also leaves out the loading of kernels
@@ -39,6 +39,11 @@ class Clock:
 
     def of(self, peer: str) -> Clock:
         return Clock(self._send, peer)
+
+    def add(self, found: Readings) -> None:
+        """Pass on readings that were taken in another process."""
+        for entry in found.items():
+            self._send(entry)
 
     def call(self, feature: str, job: Any, *arguments: Any, **keywords: Any) -> Any:
         """The peak is what the call adds to resident memory."""

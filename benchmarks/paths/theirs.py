@@ -10,6 +10,7 @@ import scipy
 from PIL import Image
 from sklearn.decomposition import PCA, IncrementalPCA, TruncatedSVD
 
+from benchmarks import gensim_peer
 from benchmarks.paths import scripts
 from benchmarks.paths.ours import in_batches
 
@@ -110,11 +111,7 @@ def ratings(clock, log):
 
 
 def texts(clock, lines):
-    some = lines[0].split()
-    words = clock.of("gensim's CBOW").call("fit words", scripts.word2vec, lines)
-    clock.of("gensim").call("similar words", words.most_similar, some[0])
-    clock.of("gensim").call("analogy", words.most_similar, some[1:3], some[:1])
-    clock.of("gensim").call("export words", words.save_word2vec_format, "vectors.txt")
+    clock.add(gensim_peer.in_own_environment(gensim_peer.word_paths, lines))
     model, vectors = clock.of("TF-IDF, TruncatedSVD").call("fit documents", scripts.lsa, lines)
     clock.of("scikit-learn").call("search", scripts.nearest, model, vectors, lines[0][:30])
     clock.of("NumPy").call("similar documents", lambda: np.argpartition(vectors @ vectors[0], -10))
@@ -122,7 +119,5 @@ def texts(clock, lines):
         "add a tenth", lambda: np.vstack([vectors, model.transform(lines[::10])])
     )
     Path("corpus.txt").write_text("\n".join(lines))
-    clock.of("gensim's CBOW").script("fit words", "fit_words")
-    clock.of("gensim").script("similar words", "similar_words")
     clock.of("TF-IDF, TruncatedSVD").script("fit documents", "fit_documents")
     clock.of("scikit-learn").script("search", "search")

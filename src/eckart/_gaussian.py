@@ -8,15 +8,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
 from eckart._spans import cut
 from eckart._threads import Team
 from eckart._types import Array
-
-Value = TypeVar("Value")
 
 CHUNK = 400_000  # numbers in a batch of small matrices
 
@@ -51,7 +48,7 @@ def outer(vectors: Array) -> Array:
     return vectors[:, :, None] * vectors[:, None, :]
 
 
-def in_chunks(
+def in_chunks[Value](
     team: Team, count: int, width: int, task: Callable[[Iterator[slice]], Value]
 ) -> list[Value]:
     """``task`` on each thread's runs of ``count`` items, which take ``width`` numbers each."""

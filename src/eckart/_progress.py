@@ -5,9 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
 REDRAW = 0.1
@@ -25,7 +23,7 @@ def watching(watched: bool | None) -> Iterator[None]:
         _WATCHED.reset(token)
 
 
-def tracked(stage: str, items: Iterable[Item], expected: float = 0) -> Iterator[Item]:
+def tracked[Item](stage: str, items: Iterable[Item], expected: float = 0) -> Iterator[Item]:
     """With a bar of their own. Beyond the ``expected`` number, it only nears its end."""
     with closing(Progress(None)) as progress:
         for done, item in enumerate(items, 1):

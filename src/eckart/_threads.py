@@ -17,14 +17,11 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
 from eckart._progress import Progress
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 MAX_THREADS = 256
 LONG_CALL = 3e9  # about 0.2 s; in shorter calls LAPACK gains nothing from threads
@@ -85,7 +82,7 @@ def _wait_for_lapack() -> None:
 
     After one that was not, Python ends a script by the signal itself and unloads nothing.
     """
-    if hasattr(sys, "ps1") or not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+    if hasattr(sys, "ps1") or not isinstance(getattr(sys, "last_exc", None), KeyboardInterrupt):
         for thread in list(_shared.in_lapack):
             thread.join()
 
@@ -149,7 +146,7 @@ class Team:
         self._hold.close()
         self.progress.close()
 
-    def run(
+    def run[Item, Value](
         self, task: Callable[[Iterator[Item]], Value], items: Sequence[Item], threads: int
     ) -> list[Value]:
         """Call ``task`` on up to ``threads`` consecutive shares of ``items``, in parallel.
@@ -177,7 +174,7 @@ class Team:
         finally:
             stopped = True
 
-    def stream(
+    def stream[Item, Value](
         self, work: Callable[[Item], Value], items: Iterable[Item], lanes: int
     ) -> Iterator[Value]:
         """``work`` on each item, in order, with up to ``lanes`` of them under way at once."""
@@ -189,7 +186,7 @@ class Team:
         while running:
             yield running.popleft().result()
 
-    def lapack(self, function: Callable[[], Value], work: float) -> Value:
+    def lapack[Value](self, function: Callable[[], Value], work: float) -> Value:
         """Run a LAPACK call of ``work`` multiply-adds; a long one on every core, and so that
         Ctrl-C can leave it.
 

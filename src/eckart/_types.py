@@ -1,13 +1,13 @@
 """Type names shared by every layer, and the two precisions the engine computes in."""
 
 import sys
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-DType: TypeAlias = np.dtype[Any]
+type Array = NDArray[Any]
+type DType = np.dtype[Any]
 
 KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]  # the entries that compiled loops read
 

@@ -10,11 +10,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from eckart._errors import InputError
-
-Kind = TypeVar("Kind")
 
 STREAM = Path("-")
 
@@ -70,7 +67,7 @@ def table_output(options: argparse.Namespace) -> Path | None:
     return Path(options.output)
 
 
-def load_model(path: Path, kind: type[Kind], maker: str) -> Kind:
+def load_model[Kind](path: Path, kind: type[Kind], maker: str) -> Kind:
     from eckart._load import load
 
     if not isinstance(model := load(path), kind):

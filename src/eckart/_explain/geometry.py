@@ -106,8 +106,8 @@ def save_figure(A: Array, file: Any, kind: str) -> None:
     found = moves(A)
     if kind != "gif":
         sheet = Figure((14, 3.9), dpi=130, layout="constrained")
-        for time, ax in enumerate(sheet.subplots(1, 4)):
-            draw(found, time, found.captions[time], ax)
+        for move, ax in enumerate(sheet.subplots(1, 4)):
+            draw(found, move, found.captions[move], ax)
         sheet.savefig(file, format=kind)
         return
     canvas, frames = FigureCanvasAgg(Figure((5, 5), dpi=100)), []

@@ -53,7 +53,7 @@ def section(subject: Subject) -> Section:
     peak = (
         np.iinfo(planes[0].dtype).max
         if planes[0].dtype.char in "BH"
-        else max(abs(original).max(), 1e-300)
+        else max(float(abs(original).max()), 1e-300)
     )
     data = {
         "picture": subject.is_picture,

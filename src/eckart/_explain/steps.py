@@ -37,7 +37,8 @@ def figure(value: float, scale: float = 0.0) -> str:
 
 
 def figures(values: Array) -> str:
-    return ", ".join(figure(value, abs(values).max()) for value in values.tolist())
+    largest = float(abs(values).max())
+    return ", ".join(figure(value, largest) for value in values.tolist())
 
 
 def degrees(angle: float) -> str:

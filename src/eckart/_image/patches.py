@@ -6,7 +6,7 @@ import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from eckart._image.transform import ANGLES, BLOCK, Transform
 from eckart._threads import Team
 from eckart._types import Array, DType
 
-Value = TypeVar("Value")
 Tile = tuple[slice, slice]
 """Rows and columns of blocks."""
 
@@ -71,7 +70,9 @@ class Grid:
 
         return list(product(spans(self.blocks[0]), spans(self.blocks[1])))
 
-    def each(self, work: Callable[[Any], Value], items: Sequence[Any] | None = None) -> list[Value]:
+    def each[Value](
+        self, work: Callable[[Any], Value], items: Sequence[Any] | None = None
+    ) -> list[Value]:
         def task(share: Iterator[Any]) -> list[Value]:
             return [work(item) for item in share]
 

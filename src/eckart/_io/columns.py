@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ class Found(NamedTuple):
     notes: list[str]
 
 
-Chooser: TypeAlias = Callable[[Found], Array]
+type Chooser = Callable[[Found], Array]
 """Flags the columns to keep as labels. All others must hold numbers."""
 
 

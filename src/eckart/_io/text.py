@@ -41,7 +41,7 @@ def _encoding(sample: bytes, notes: list[str]) -> str:
     return name
 
 
-def _pieces(file: IO[AnyStr], size: int, quote: AnyStr) -> Iterator[AnyStr]:
+def _pieces[AnyStr: (bytes, str)](file: IO[AnyStr], size: int, quote: AnyStr) -> Iterator[AnyStr]:
     parts: list[AnyStr] = [file.readline() for _ in range(FIRST_LINES)]
     while True:
         parts += [file.read(size), file.readline()]

@@ -6,7 +6,7 @@ import gzip
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from eckart._io.table import unique_names
 from eckart._progress import tracked
 from eckart._threads import Team, default_threads
 
-Columns: TypeAlias = Sequence[tuple[str, Any]]
+type Columns = Sequence[tuple[str, Any]]
 """Each a name, and NumPy numbers or else text."""
 
 BATCH_CELLS = 500_000

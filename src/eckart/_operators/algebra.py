@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from eckart._aligned import aligned
 from eckart._places import dtype_of
 from eckart._threads import Team
 from eckart._types import Array, DType, double
-
-Value = TypeVar("Value")
 
 LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to reach their speed
 NARROW = 16  # and the kernels, results of this many rows
@@ -49,7 +47,7 @@ class Algebra:
     def get(self, A: Array) -> Array:
         return A
 
-    def over_rows(
+    def over_rows[Value](
         self,
         task: Callable[[Iterator[slice]], Value],
         rows: int,
@@ -66,14 +64,14 @@ class Algebra:
         pieces = [slice(*cut) for cut in pairwise(rows * i // count for i in range(count + 1))]
         return self.team.run(task, [p for p in pieces if p.stop > p.start], threads)
 
-    def for_rows(
+    def for_rows[Value](
         self, work: Callable[[slice], Value], rows: int, row_work: float, height: int | None = None
     ) -> list[Value]:
         """``work`` on every piece, with the results in order."""
         shares = self.over_rows(lambda pieces: list(map(work, pieces)), rows, row_work, height)
         return [value for share in shares for value in share]
 
-    def for_tiles(self, work: Callable[[slice], Value], A: Array) -> list[Value]:
+    def for_tiles[Value](self, work: Callable[[slice], Value], A: Array) -> list[Value]:
         """``work`` on pieces of ``A`` that fit in the cache."""
         height = max(TILE_BYTES // max(A.shape[1] * A.itemsize, 1), 64)
         return self.for_rows(work, len(A), 2 * READ * A.shape[1], height)

@@ -19,7 +19,7 @@ from eckart._operators.operator import Operator
 from eckart._operators.survey import survey
 from eckart._operators.tall import Step, Tall, TallAlgebra
 from eckart._sources.disk import Destination
-from eckart._sources.source import Job, Source, Value
+from eckart._sources.source import Job, Source
 from eckart._threads import Team
 from eckart._types import Array, DType, double
 
@@ -46,7 +46,7 @@ class Blocked(Operator):
     def block_width(self, dtype: DType, rank: int) -> int:
         return int(np.clip(-(-(rank + 8) // 32) * 32, *WIDTHS))
 
-    def _job(self, work: Callable[[Centred, slice], Value]) -> Job[Value]:
+    def _job[Value](self, work: Callable[[Centred, slice], Value]) -> Job[Value]:
         return partial(_on_block, work, self.moments.for_products(slice(None)), self.wide)
 
     def _total(self, work: Callable[[Centred, slice], Array]) -> Array:
@@ -162,7 +162,7 @@ class ByColumns(Blocked):
         return float(self._total(lambda block, span: np.array(block.distance(U, s, V[span]))))
 
 
-def _on_block(
+def _on_block[Value](
     work: Callable[[Centred, slice], Value],
     moments: Moments,
     wide: bool,

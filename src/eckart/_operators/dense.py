@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import iadd
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from eckart._operators.storage import Entrywise, Storage, unchanged
 from eckart._spans import cut
 from eckart._types import Array, DType, double, single
 
-Value = TypeVar("Value")
 Tiles = Iterator[tuple[slice, Array]]
 
 GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
@@ -108,7 +107,7 @@ class Dense(Storage):
         other.wide, other.long, other.short = not self.wide, self.short, self.long
         return other
 
-    def _over_tiles(
+    def _over_tiles[Value](
         self,
         task: Callable[[Tiles], Value],
         dtype: DType,

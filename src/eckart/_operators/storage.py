@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from eckart._operators.algebra import READ, Algebra
 from eckart._places import dtype_of
 from eckart._types import Array, DType, double, result_type
 
-Entrywise: TypeAlias = Callable[[Array], Array]
+type Entrywise = Callable[[Array], Array]
 
 PANEL = 32  # columns at a time, where a matrix is read through its products
 NARROW_RANK = 16  # up to here, halving the block adds few steps

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from eckart._operators.centred import Centred
 from eckart._threads import Team
 from eckart._types import Array, DType, eps
 
-Step: TypeAlias = Callable[[Centred, slice, Any], Array]
+type Step = Callable[[Centred, slice, Any], Array]
 """Takes the matrix's block, its rows, and what the step before made, which it may overwrite."""
-Sum: TypeAlias = Callable[[Callable[[Centred, slice], Array]], Array]
+type Sum = Callable[[Callable[[Centred, slice], Array]], Array]
 
 
 @dataclass

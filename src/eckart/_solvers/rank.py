@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -83,4 +82,4 @@ class AboveNoise:
         return 0
 
 
-Rule: TypeAlias = Fixed | WithinError | AboveNoise
+type Rule = Fixed | WithinError | AboveNoise

@@ -18,7 +18,7 @@ from scipy import sparse
 from eckart._arrays import as_matrix, as_numbers, is_sparse, require_matrix_shape
 from eckart._errors import InputError
 from eckart._places import to_host
-from eckart._sources.source import Job, Source, Value
+from eckart._sources.source import Job, Source
 from eckart._sources.stored import WHOLE, Stored
 from eckart._spans import cut
 from eckart._threads import Team
@@ -94,7 +94,7 @@ class Cluster(Source):
                     yield slice(first, end), grid
                     first, grid = end, []
 
-    def _tasks(self, job: Job[Value]) -> list[Any]:
+    def _tasks[Value](self, job: Job[Value]) -> list[Any]:
         shared = delayed(partial(_run, job, self.axis), traverse=False)  # once in the graph
         return [shared(*block) for block in zip(self._spans, self._grids, strict=True)]
 
@@ -102,10 +102,10 @@ class Cluster(Source):
         self._team.progress.within_pass(0)
         return dask.compute(*tasks, **self._options)
 
-    def each(self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
+    def each[Value](self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
         return zip(self._spans, self._compute(self._tasks(job)), strict=True)
 
-    def fold(self, job: Job[Value], merge: Callable[[Value, Value], Value]) -> Value:
+    def fold[Value](self, job: Job[Value], merge: Callable[[Value, Value], Value]) -> Value:
         level = self._tasks(job)
         while len(level) > 1:
             level = [delayed(_merge)(merge, *level[group]) for group in cut(len(level), FAN_IN)]
@@ -140,11 +140,11 @@ def _join(grid: list[list[Any]]) -> Any:
     return np.block(grid)
 
 
-def _run(job: Job[Value], axis: int, span: slice, grid: list[list[Any]]) -> Value:
+def _run[Value](job: Job[Value], axis: int, span: slice, grid: list[list[Any]]) -> Value:
     with Team(1) as team:  # Dask has a thread for each core already
         return job(team, span, _join([*map(list, zip(*grid, strict=True))] if axis else grid))
 
 
-def _merge(merge: Callable[[Value, Value], Value], first: Value, *rest: Value) -> Value:
+def _merge[Value](merge: Callable[[Value, Value], Value], first: Value, *rest: Value) -> Value:
     # A task that is run again, after a worker has died, must find its inputs as they were.
     return reduce(merge, rest, deepcopy(first))

@@ -13,7 +13,7 @@ import numpy as np
 from eckart import _memory
 from eckart._archive import first_entry, map_entry
 from eckart._files import PathLike, scratch_file, scratch_space, whole_file
-from eckart._sources.source import Job, Source, Value
+from eckart._sources.source import Job, Source
 from eckart._sources.stored import Stored
 from eckart._threads import Team
 from eckart._types import Array, DType, result_type
@@ -42,7 +42,7 @@ class Disk(Source):
         self._spans, self._read = stored.blocks(axis, size, 8 * width)
         self.buffers = self._lanes * size
 
-    def each(self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
+    def each[Value](self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
         spans, threads = self._spans, self._team.size
         share, slots = Team(max(threads // self._lanes, 1)), threading.Semaphore(threads)
 

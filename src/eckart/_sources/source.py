@@ -5,13 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from eckart._threads import Team
 from eckart._types import Array, DType
 
-Value = TypeVar("Value")
-Job: TypeAlias = Callable[[Team, slice, Any], Value]
+type Job[Value] = Callable[[Team, slice, Any], Value]
 """Takes its threads, the block's rows or columns, and the block as a NumPy or SciPy matrix.
 It may be sent to another machine, so it holds only what it needs."""
 
@@ -29,10 +28,10 @@ class Source(ABC):
     """The bytes that reading takes up in this process."""
 
     @abstractmethod
-    def each(self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
+    def each[Value](self, job: Job[Value]) -> Iterator[tuple[slice, Value]]:
         """Every block's result, in order."""
 
-    def fold(self, job: Job[Value], merge: Callable[[Value, Value], Value]) -> Value:
+    def fold[Value](self, job: Job[Value], merge: Callable[[Value, Value], Value]) -> Value:
         """The results merged in order. ``merge`` may overwrite its first argument."""
         return reduce(merge, (value for _, value in self.each(job)))
 

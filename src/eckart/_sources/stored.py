@@ -7,7 +7,7 @@ import mmap
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from eckart._sources.raw import RawFile
 from eckart._spans import cut
 from eckart._types import DType
 
-Blocks: TypeAlias = tuple[list[slice], Callable[[slice], Any]]
+type Blocks = tuple[list[slice], Callable[[slice], Any]]
 """The rows or columns of each block, and the function that reads one."""
 
 WHOLE = slice(None)

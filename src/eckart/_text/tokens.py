@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from eckart._errors import InputError
 from eckart._threads import Team
 from eckart._types import Array
 
-Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
+type Tokenizer = Callable[[str], Iterable[str]]
 
 BATCH_CHARACTERS, LANES = 6_000_000, 2
 FEW = 300_000  # characters that Python splits in less time than Arrow takes to load
