@@ -14,8 +14,8 @@ from skimage.metrics import structural_similarity
 from benchmarks.measure import print_row, run_parts
 from benchmarks.timing import best_time
 from eckart import image
-from eckart._image import codec
-from eckart._image.picture import Picture
+from eckart._apps.image import codec
+from eckart._io.images.picture import Picture
 
 QUALITIES = (10, 25, 40, 55, 70, 85)
 

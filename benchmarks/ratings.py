@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import print_row, run_parts
 from benchmarks.timing import best_time, clocked
 from eckart import Recommender
-from eckart._ratings.evaluation import ranking_scores, split
-from eckart._ratings.tables import read_log
+from eckart._apps.ratings.evaluation import ranking_scores, split
+from eckart._apps.ratings.tables import read_log
 
 FILES = {
     "ml-latest-small": "ml-latest-small/ratings.csv",

@@ -17,9 +17,9 @@ from benchmarks.inputs import GCIDE
 from benchmarks.measure import print_row, run_parts
 from benchmarks.timing import best_time, clocked, command
 from eckart import DocumentIndex, WordVectors
-from eckart._text.scoring import score
-from eckart._text.tokens import tokenize
-from eckart._threads import default_threads
+from eckart._apps.text.scoring import score
+from eckart._apps.text.tokens import tokenize
+from eckart._base.threads import default_threads
 
 TESTS = "wordsim353.tsv", "simlex999.txt", "questions-words.txt"
 COLLECTIONS = {

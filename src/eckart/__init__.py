@@ -1,68 +1,104 @@
 """A fast truncated singular value decomposition that checks its own answer.
 
+Examples
+--------
 >>> import eckart
 >>> eckart.svd([[3, 0], [4, 5]]).s.round(4)
 array([6.7082, 2.2361])
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+from eckart._base.version import __version__ as __version__
+
+TYPE_CHECKING = False  # type checkers take this as true; importing `typing` would slow every start
 if TYPE_CHECKING:
     from eckart import image, plot
-    from eckart._errors import ConvergenceError, InputError
-    from eckart._explain.explanation import explain
+    from eckart._apps.explain.explanation import Explanation, explain
+    from eckart._apps.load import load
+    from eckart._apps.ratings.concepts import Concept
+    from eckart._apps.ratings.evaluation import Evaluation
+    from eckart._apps.ratings.recommender import Recommender
+    from eckart._apps.tables.completion import complete
+    from eckart._apps.tables.estimators import PCA, TruncatedSVD
+    from eckart._apps.tables.model import TableModel
+    from eckart._apps.tables.reduction import Reduction, reduce
+    from eckart._apps.tables.shrinkage import denoise
+    from eckart._apps.tables.target import Cost
+    from eckart._apps.text.documents import DocumentIndex, Topic
+    from eckart._apps.text.scoring import Score
+    from eckart._apps.text.words import UnknownWordError, WordVectors
+    from eckart._base.errors import InputError
+    from eckart._engine.decomposition import ConvergenceError, Decomposition, Info
+    from eckart._engine.svd import svd
     from eckart._io.matrix import read_matrix
-    from eckart._load import load
-    from eckart._ratings.recommender import Recommender
-    from eckart._result import Decomposition, Info
-    from eckart._svd import svd
-    from eckart._tables.completion import complete
-    from eckart._tables.estimators import PCA, TruncatedSVD
-    from eckart._tables.model import TableModel
-    from eckart._tables.reduction import Reduction, reduce
-    from eckart._tables.shrinkage import denoise
-    from eckart._text.documents import DocumentIndex
-    from eckart._text.words import WordVectors
+    from eckart._io.stored.matrix import StoredMatrix
 
-__version__ = "0.3.0"
 __all__ = [
-    "PCA", "ConvergenceError", "Decomposition", "DocumentIndex", "Info", "InputError",
-    "Recommender", "Reduction", "TableModel", "TruncatedSVD", "WordVectors", "complete", "denoise",
-    "explain", "image", "load", "plot", "read_matrix", "reduce", "svd",
-]  # fmt: skip
+    "PCA",
+    "Concept",
+    "ConvergenceError",
+    "Cost",
+    "Decomposition",
+    "DocumentIndex",
+    "Evaluation",
+    "Explanation",
+    "Info",
+    "InputError",
+    "Recommender",
+    "Reduction",
+    "Score",
+    "StoredMatrix",
+    "TableModel",
+    "Topic",
+    "TruncatedSVD",
+    "UnknownWordError",
+    "WordVectors",
+    "complete",
+    "denoise",
+    "explain",
+    "image",
+    "load",
+    "plot",
+    "read_matrix",
+    "reduce",
+    "svd",
+]
 
-# Names load on first use, so that `eckart --help` does not wait for NumPy.
-_MODULES = ("image", "plot")
-_HOMES = {
-    "ConvergenceError": "_errors",
-    "InputError": "_errors",
-    "explain": "_explain.explanation",
-    "read_matrix": "_io.matrix",
-    "load": "_load",
-    "Recommender": "_ratings.recommender",
-    "Decomposition": "_result",
-    "Info": "_result",
-    "svd": "_svd",
-    "complete": "_tables.completion",
-    "PCA": "_tables.estimators",
-    "TruncatedSVD": "_tables.estimators",
-    "TableModel": "_tables.model",
-    "Reduction": "_tables.reduction",
-    "reduce": "_tables.reduction",
-    "denoise": "_tables.shrinkage",
-    "DocumentIndex": "_text.documents",
-    "WordVectors": "_text.words",
+# Each name is imported on first use, so that `eckart --help` does not wait for NumPy.
+_SUBMODULES = ("image", "plot")
+_NAMES_BY_MODULE = {
+    "_apps.explain.explanation": ("Explanation", "explain"),
+    "_apps.load": ("load",),
+    "_apps.ratings.concepts": ("Concept",),
+    "_apps.ratings.evaluation": ("Evaluation",),
+    "_apps.ratings.recommender": ("Recommender",),
+    "_apps.tables.completion": ("complete",),
+    "_apps.tables.estimators": ("PCA", "TruncatedSVD"),
+    "_apps.tables.model": ("TableModel",),
+    "_apps.tables.reduction": ("Reduction", "reduce"),
+    "_apps.tables.shrinkage": ("denoise",),
+    "_apps.tables.target": ("Cost",),
+    "_apps.text.documents": ("DocumentIndex", "Topic"),
+    "_apps.text.scoring": ("Score",),
+    "_apps.text.words": ("UnknownWordError", "WordVectors"),
+    "_base.errors": ("InputError",),
+    "_engine.decomposition": ("ConvergenceError", "Decomposition", "Info"),
+    "_engine.svd": ("svd",),
+    "_io.matrix": ("read_matrix",),
+    "_io.stored.matrix": ("StoredMatrix",),
 }
 
+if not TYPE_CHECKING:  # hidden from type checkers, which would accept any misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"eckart.{name}")
-    if name not in _HOMES:
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return import_module(f"eckart.{name}")
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"eckart.{module}"), name)
+                return globals()[name]
         raise AttributeError(f"module 'eckart' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"eckart.{_HOMES[name]}"), name)
-    return globals()[name]
 
 
 def __dir__() -> list[str]:

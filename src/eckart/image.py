@@ -6,16 +6,14 @@ without alpha; or a Pillow image; or the path of an image file. Alpha is always 
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import Any
 
-from eckart._errors import InputError
-from eckart._files import PathLike, reading
-from eckart._image import textbook
-from eckart._image.files import as_picture, write_picture
-from eckart._image.picture import Picture, psnr_of, squared_error
-from eckart._types import Array
+from eckart._apps.image import textbook
+from eckart._base.errors import InputError
+from eckart._base.files import PathLike
+from eckart._base.types import Array
+from eckart._io.images.files import as_picture, write_picture
+from eckart._io.images.picture import psnr_of, squared_error
 
 __all__ = ["approximate", "compress", "decompress", "denoise", "psnr", "read", "write"]
 
@@ -53,7 +51,7 @@ def compress(
     rank
         Store the textbook's factors of this rank. That takes far more bytes.
     """
-    from eckart._image import codec
+    from eckart._apps.image import codec
 
     target = codec.Target(psnr, quality, max_bytes, rank)
     return codec.compress(as_picture(pixels), target)
@@ -61,18 +59,9 @@ def compress(
 
 def decompress(data: bytes | PathLike) -> Array:
     """The pixels of an .eck file, given its bytes or its path. Grey comes with two axes."""
-    return _decompressed(data).pixels
+    from eckart._apps.image import codec
 
-
-def _decompressed(data: Any) -> Picture:
-    from eckart._image import codec
-
-    if isinstance(data, str | os.PathLike):
-        with reading(data, "an .eck image"):
-            return codec.decompress(Path(data).read_bytes(), data)
-    if not isinstance(data, bytes | bytearray | memoryview):
-        raise InputError(f"Expected the bytes or path of an .eck file, not {type(data).__name__}.")
-    return codec.decompress(bytes(data))
+    return codec.read_compressed(data).pixels
 
 
 def denoise(pixels: Any, sigma: float | None = None) -> Array:
@@ -81,7 +70,7 @@ def denoise(pixels: Any, sigma: float | None = None) -> Array:
     ``sigma`` is the standard deviation of the noise in the pixels' own units. By default it is
     estimated. The noise is taken to be independent from pixel to pixel.
     """
-    from eckart._image import denoiser
+    from eckart._apps.image import denoiser
 
     picture = as_picture(pixels)
     return picture.with_colour(denoiser.denoise(picture.split()[0], sigma)[0]).pixels

@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from eckart._tables.labels import drop_empty, scores_beside
-    from eckart._tables.model import TableModel
+    from eckart._apps.tables.labels import drop_empty, scores_beside
+    from eckart._apps.tables.model import TableModel
 
     files.require_outputs([files.table_output(options)], [options.model, options.table])
     model = files.load_model(options.model, TableModel, "eckart reduce --model")

@@ -7,8 +7,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from eckart._base.errors import InputError
 from eckart._cli import arguments, files, output
-from eckart._errors import InputError
 
 SUMMARY = "see every part of eckart at work, and get a page to open"
 EXAMPLE = "eckart demo -o tour.html"
@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from eckart._apps.pages.frame import write_page
     from eckart._cli.tour import PARTS
-    from eckart._pages.frame import write_page
 
     files.require_outputs([path := options.output or PAGE], [])
     if not options.output and path.exists() and TITLE.encode() not in path.read_bytes():

@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eckart._base.errors import InputError
 from eckart._cli import arguments, files, output
-from eckart._errors import InputError
 
 if TYPE_CHECKING:
     from eckart import DocumentIndex
@@ -68,7 +68,7 @@ class Search:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._names import suggestions
+        from eckart._apps.shared.names import suggestions
 
         files.require_outputs([files.table_output(options)], [options.model])
         index, query = _index(options), " ".join(options.query)

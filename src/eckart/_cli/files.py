@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 
 STREAM = Path("-")
 
@@ -23,7 +23,7 @@ def standard_input(options: argparse.Namespace) -> Iterator[None]:
     if given not in (STREAM, [STREAM]):
         yield
         return
-    from eckart._files import scratch_space
+    from eckart._base.files import scratch_space
 
     with tempfile.TemporaryDirectory() as folder:
         with scratch_space(), (copy := Path(folder, "standard input")).open("wb") as file:
@@ -37,7 +37,7 @@ def standard_input(options: argparse.Namespace) -> Iterator[None]:
 
 def require_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Before any work: each can be written, and replaces neither an input nor another."""
-    from eckart._files import require_writable
+    from eckart._base.files import require_writable
 
     sources = {_identity(path): path for path in inputs if path and os.path.exists(path)}
     taken = set()
@@ -68,7 +68,7 @@ def table_output(options: argparse.Namespace) -> Path | None:
 
 
 def load_model[Kind](path: Path, kind: type[Kind], maker: str) -> Kind:
-    from eckart._load import load
+    from eckart._apps.load import load
 
     if not isinstance(model := load(path), kind):
         raise InputError(f"{path} is not a {kind.__name__}. Save one with {maker}.")

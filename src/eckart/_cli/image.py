@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eckart._base.errors import InputError
+from eckart._base.memory import as_bytes
 from eckart._cli import files
 from eckart._cli.output import say
-from eckart._errors import InputError
-from eckart._memory import as_bytes
 
 if TYPE_CHECKING:
-    from eckart._image.picture import Picture
+    from eckart._io.images.picture import Picture
 
 SUMMARY = "compress, decompress or denoise images, or show one at several ranks"
 EXAMPLE = "eckart image compress photo.png --psnr 34 -o photo.eck"
@@ -49,11 +49,11 @@ class Compress:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._files import whole_file
-        from eckart._image import codec
-        from eckart._image.files import FORMATS, read_picture
-        from eckart._image.jpeg import fits_jpeg, jpeg_bytes
-        from eckart._image.picture import psnr_of, squared_error
+        from eckart._apps.image import codec
+        from eckart._apps.image.jpeg import fits_jpeg, jpeg_bytes
+        from eckart._base.files import whole_file
+        from eckart._io.images.files import FORMATS, read_picture
+        from eckart._io.images.picture import psnr_of, squared_error
 
         target = codec.Target(options.psnr, options.quality, options.max_bytes, options.rank)
 
@@ -90,12 +90,12 @@ class Decompress:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._image.files import require_format
-        from eckart.image import _decompressed
+        from eckart._apps.image.codec import read_compressed
+        from eckart._io.images.files import require_format
 
         def work(source: Path, output: Path) -> Outcome:
             require_format(output)
-            facts = _write(output, _decompressed(source))
+            facts = _write(output, read_compressed(source))
             return f"{facts['width']:,} x {facts['height']:,} pixels.", facts
 
         _for_each(options, work)
@@ -112,8 +112,8 @@ class Denoise:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._image.denoiser import denoise
-        from eckart._image.files import read_picture, require_format
+        from eckart._apps.image.denoiser import denoise
+        from eckart._io.images.files import read_picture, require_format
 
         def work(source: Path, output: Path) -> Outcome:
             require_format(output, picture := read_picture(source))
@@ -137,8 +137,8 @@ class Ranks:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._image.files import read_picture
-        from eckart._image.sheet import draw
+        from eckart._apps.image.sheet import draw
+        from eckart._io.images.files import read_picture
 
         def work(source: Path, output: Path) -> Outcome:
             stages, knee = draw(picture := read_picture(source), output, options.rank)
@@ -204,7 +204,7 @@ def _for_each(options: argparse.Namespace, work: Callable[[Path, Path], Outcome]
 
 
 def _write(output: Path, picture: Picture) -> dict[str, Any]:
-    from eckart._image.files import losses, write_picture
+    from eckart._io.images.files import losses, write_picture
 
     write_picture(output, picture)
     say(losses(output, picture))

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import eckart
+from eckart._base.errors import InputError
+from eckart._base.progress import watching
 from eckart._cli import apply, demo, documents, explain, image, mend, ratings, reduce, svd, words
 from eckart._cli.arguments import add_everywhere, picked
 from eckart._cli.files import standard_input
-from eckart._errors import ConvergenceError, InputError
-from eckart._progress import watching
 
 COMMANDS: dict[str, Any] = {
     "svd": svd,
@@ -81,7 +81,7 @@ def _execute(options: argparse.Namespace) -> int:
     try:
         with watching(options.progress), standard_input(options):
             options.run(options)
-    except (InputError, ConvergenceError) as error:
+    except (InputError, eckart.ConvergenceError) as error:
         print(f"eckart: {error}", file=sys.stderr)
         return 1
     except MemoryError:

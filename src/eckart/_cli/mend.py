@@ -9,8 +9,8 @@ from eckart._cli import arguments, files, output
 
 if TYPE_CHECKING:
     from eckart import Decomposition
+    from eckart._base.types import Array
     from eckart._io.table import Table
-    from eckart._types import Array
 
 
 class Denoise:
@@ -24,8 +24,8 @@ class Denoise:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._tables.reading import fill_gaps, find_gaps
-        from eckart._tables.shrinkage import denoise
+        from eckart._apps.tables.reading import fill_gaps, find_gaps
+        from eckart._apps.tables.shrinkage import denoise
 
         table = _read(options)
         if (gaps := find_gaps(table)) is not None:
@@ -51,8 +51,8 @@ class Complete:
     def run(options: argparse.Namespace) -> None:
         import numpy as np
 
-        from eckart._tables.completion import complete
-        from eckart._tables.reading import describe_gaps, find_gaps
+        from eckart._apps.tables.completion import complete
+        from eckart._apps.tables.reading import describe_gaps, find_gaps
 
         table = _read(options)
         gaps, result = find_gaps(table), complete(table.values, options.rank, center=options.center)
@@ -79,8 +79,8 @@ def _wants_factors(options: argparse.Namespace) -> bool:
 
 
 def _read(options: argparse.Namespace) -> Table:
-    from eckart._tables.reading import read_measurements
-    from eckart._tables.roles import Roles
+    from eckart._apps.tables.reading import read_measurements
+    from eckart._apps.tables.roles import Roles
 
     path = options.output if _wants_factors(options) else files.table_output(options)
     files.require_outputs([path], [options.matrix])
@@ -89,7 +89,7 @@ def _read(options: argparse.Namespace) -> Table:
 
 
 def _write(options: argparse.Namespace, table: Table, result: Decomposition, values: Array) -> None:
-    from eckart._tables.labels import in_file_order
+    from eckart._apps.tables.labels import in_file_order
 
     output.say(table.notes)
     if _wants_factors(options):

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eckart._base.errors import printable
 from eckart._cli.files import STREAM
-from eckart._errors import printable
 
 if TYPE_CHECKING:
     from eckart import Decomposition
@@ -74,7 +74,7 @@ def show_table(options: argparse.Namespace, name: str, columns: dict[str, list[A
         texts = [[key, *map(_text, cells)] for key, cells in columns.items()]
         widths = [min(max(map(len, column)), WIDEST) for column in texts]
         for row in zip(*texts, strict=True):
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+            print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def _typed(cells: list[Any]) -> Any:
@@ -89,7 +89,7 @@ def _text(cell: Any) -> str:
 
 def save_map(path: Path, model: Any, names: Sequence[Any] | None) -> None:
     from eckart import plot
-    from eckart._pages.figures import save_figure
+    from eckart._apps.pages.figures import save_figure
 
     save_figure(partial(plot.map, model, names), (11, 8), path)
     saved(path)

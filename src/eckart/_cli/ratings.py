@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eckart._base.errors import InputError, printable
 from eckart._cli import arguments, files, output
-from eckart._errors import InputError, printable
 
 if TYPE_CHECKING:
     from eckart import Recommender
@@ -75,7 +75,7 @@ class Predict:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from eckart._ratings.tables import read_log
+        from eckart._apps.ratings.tables import read_log
 
         if bool(options.pairs) == bool(options.items):
             raise InputError("Give either a user and items, or --pairs FILE.")

@@ -37,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from eckart._apps.tables.reduction import Reduction, reduce
+    from eckart._apps.tables.summary import as_facts
     from eckart._io.write import require_format
-    from eckart._tables.reduction import Reduction, reduce
-    from eckart._tables.summary import as_facts
 
     others = {
         Reduction.save_loadings: options.loadings,

@@ -6,8 +6,8 @@ import argparse
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
+from eckart._base.errors import InputError, needs_extra
 from eckart._cli import arguments, files, output
-from eckart._errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from eckart import Decomposition
@@ -44,9 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from eckart._engine.options import Options
+    from eckart._engine.svd import decompose
     from eckart._io.matrix import open_matrix
-    from eckart._options import Options
-    from eckart._svd import decompose
 
     files.require_outputs([options.output], [options.matrix])
     notes: list[str] = []
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         dialect = arguments.dialect(options)
         matrix = open_matrix(options.matrix, dialect, settings.memory, notes.append)
         if options.scheduler:
-            from eckart._sources.cluster import for_workers
+            from eckart._engine.sources.cluster import for_workers
 
             matrix = for_workers(matrix)
         result = decompose(matrix, settings)

@@ -13,11 +13,11 @@ from scipy import sparse
 from sklearn.datasets import load_digits, load_sample_image
 
 import eckart
+from eckart._apps.explain.subject import typed
+from eckart._apps.image import sheet
+from eckart._apps.image.jpeg import jpeg_bytes
 from eckart._cli.svd import spectrum
-from eckart._explain.subject import typed
-from eckart._image import sheet
-from eckart._image.jpeg import jpeg_bytes
-from eckart._image.picture import Picture
+from eckart._io.images.picture import Picture
 
 FILMS = ["Matrix", "Alien", "Serenity", "Casablanca", "Amelie"]
 RATINGS = "1 1 1 0 0; 3 3 3 0 0; 4 4 4 0 0; 5 5 5 0 0; 0 2 0 4 4; 0 0 0 5 5; 0 1 0 2 2"

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eckart._errors import InputError
-from eckart._types import Array
+from eckart._base.errors import InputError
+from eckart._base.types import Array
 
 # These patterns are read by both Python's re and Arrow's RE2.
 MISSING = r"(?i)^(|n/?a|nan|null|none|missing|[-–—.?]|#[a-z/0]+[!?]?)$"  # noqa: RUF001

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
+from eckart._base.spans import as_slice
+from eckart._base.types import Array
 from eckart._io import cells
 from eckart._io.layout import HEADER_HINT, Layout
 from eckart._io.table import Table, gap_error, listed, unique_names
-from eckart._spans import as_slice
-from eckart._types import Array
 
 BATCH_CELLS = 100_000  # short columns are converted together, so a wide table is as quick
 

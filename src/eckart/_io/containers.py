@@ -9,35 +9,35 @@ from typing import Any
 
 import numpy as np
 
-from eckart._errors import InputError, needs_extra
-from eckart._files import reading
-from eckart._sources.stored import Mapped, Sliced, Stored
+from eckart._base.errors import InputError, needs_extra
+from eckart._base.files import reading
+from eckart._io.stored.matrix import Mapped, Sliced, StoredMatrix
 
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
 MAX_DEPTH = 8  # links can make a group its own member
 
 
-def open_hdf5(path: Path, key: str | None) -> Stored:
+def open_hdf5(path: Path, key: str | None) -> StoredMatrix:
     with needs_extra("hdf5", "Reading HDF5"):
         h5py = import_module("h5py")
     return _choose(h5py.File(path, "r"), key, str(path))
 
 
-def open_zarr(path: Path, key: str | None) -> Stored:
+def open_zarr(path: Path, key: str | None) -> StoredMatrix:
     with needs_extra("zarr", "Reading Zarr"):
         zarr = import_module("zarr")
     return _choose(zarr.open(str(path), mode="r"), key, str(path))
 
 
 def _is_group(node: Any) -> bool:
-    from eckart._sources.compressed import is_compressed
+    from eckart._io.stored.compressed import is_compressed
 
     return hasattr(node, "keys") and not is_compressed(node)
 
 
-def _stored(node: Any, name: str) -> Stored:
-    from eckart._sources.compressed import CompressedGroup, is_compressed
+def _stored(node: Any, name: str) -> StoredMatrix:
+    from eckart._io.stored.compressed import CompressedGroup, is_compressed
 
     return CompressedGroup(node, name) if is_compressed(node) else Sliced(node, name)
 
@@ -54,7 +54,7 @@ def _matrices(group: Any, prefix: str = "") -> Iterator[str]:
             yield prefix + name
 
 
-def _choose(root: Any, key: str | None, name: str) -> Stored:
+def _choose(root: Any, key: str | None, name: str) -> StoredMatrix:
     if not _is_group(root):
         return _stored(root, name)
     if key is None and ({"X", "obs", "var"} <= set(root.keys())):
@@ -73,7 +73,7 @@ def _choose(root: Any, key: str | None, name: str) -> Stored:
 
 
 def as_stored(A: Any) -> Any:
-    """An open memory map, HDF5 or Zarr array, or sparse group, as ``Stored``; else ``A`` itself."""
+    """An open memory map, HDF5 or Zarr array, or sparse group, as stored; else ``A`` itself."""
     if isinstance(A, np.memmap):  # copies and results of arithmetic keep the class, with no mode
         usable = A.mode is not None and A.dtype.kind in "biufc"
         return Mapped(A, str(A.filename)) if usable else A

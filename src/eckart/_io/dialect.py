@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 
 TOO_LARGE = "Use `eckart svd --center --scale`, which streams a file of any size."
 

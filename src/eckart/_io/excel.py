@@ -9,7 +9,7 @@ from typing import Any
 
 import python_calamine as calamine
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 
 
 def sheet_as_text(file: Any, sheet: str | None, note: Callable[[str], object]) -> io.BytesIO:

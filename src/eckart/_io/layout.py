@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
 from eckart._io.dialect import Dialect
 

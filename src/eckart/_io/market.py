@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.io
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 
 BANNER = b"%%matrixmarket"
 PIECE_BYTES = 100_000

@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eckart import _memory
-from eckart._errors import InputError
-from eckart._files import PathLike, reading
+from eckart._base import memory
+from eckart._base.errors import InputError
+from eckart._base.files import PathLike, reading
+from eckart._base.memory import parse_size
+from eckart._base.progress import tracked
 from eckart._io import containers
 from eckart._io.dialect import Dialect
 from eckart._io.packed import start_of, unpacked
-from eckart._progress import tracked
-from eckart._sources.raw import RawFile
-from eckart._sources.stored import Mapped, Sliced, Stored
+from eckart._io.stored.matrix import Mapped, Sliced, StoredMatrix
+from eckart._io.stored.raw import RawFile
 
 if TYPE_CHECKING:
     from eckart._io.columns import Chooser
@@ -63,16 +64,20 @@ def read_matrix(
     note
         Called with a sentence for each decision, such as leaving out a column of labels.
     """
-    budget = None if memory is None else _memory.parse_size(memory)
+    budget = None if memory is None else parse_size(memory)
     matrix = open_matrix(path, Dialect(key, delimiter, decimal, header), budget, note)
-    held = isinstance(matrix, Stored) and _memory.holds(matrix.nbytes, budget)
+    return _loaded_if_it_fits(matrix, budget)
+
+
+def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
+    held = isinstance(matrix, StoredMatrix) and memory.holds(matrix.nbytes, budget)
     return matrix.load() if held and len(matrix.shape) == 2 else matrix
 
 
 def open_matrix(
     path: PathLike,
     dialect: Dialect = Dialect(),  # noqa: B008
-    memory: int | None = None,
+    budget: int | None = None,
     note: Callable[[str], object] | None = None,
     choose: Chooser | None = None,
 ) -> Any:
@@ -80,7 +85,7 @@ def open_matrix(
 
     With ``choose``, labels and gaps are kept: text comes as a `Table`, and Parquet as Arrow's.
     """
-    reader = _Reader(Path(path), dialect, _memory.budget_or_share(memory), note or str, choose)
+    reader = _Reader(Path(path), dialect, memory.budget_or_share(budget), note or str, choose)
     with reading(path, "a matrix file", lzma.LZMAError, OverflowError, SyntaxError, TypeError):
         try:
             if (stored := reader.in_place()) is None:
@@ -99,7 +104,7 @@ class _Reader:
     note: Callable[[str], object]
     choose: Chooser | None
 
-    def in_place(self) -> Stored | None:
+    def in_place(self) -> StoredMatrix | None:
         path = self.path
         if path.is_dir() and any((path / mark).exists() for mark in containers.ZARR_MARKS):
             return containers.open_zarr(path, self.dialect.key)
@@ -179,7 +184,7 @@ class _Reader:
             refuse_gap(table.values, table.place)
             held.append(table.values)
             size += table.values.nbytes
-            if spool is None and not _memory.holds(size, self.budget):
+            if spool is None and not memory.holds(size, self.budget):
                 spool = RawFile.scratch((0, len(table.names)), table.values.dtype)
             while spool is not None and held:
                 spool.append(held.pop(0))

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from eckart import _memory
-from eckart._errors import InputError
+from eckart._base import memory
+from eckart._base.errors import InputError
+from eckart._base.progress import tracked
+from eckart._base.spans import cut
 from eckart._io.dialect import TOO_LARGE
+from eckart._io.stored.matrix import Sliced
+from eckart._io.stored.raw import RawFile
 from eckart._io.table import listed, refuse_gap
-from eckart._progress import tracked
-from eckart._sources.raw import RawFile
-from eckart._sources.stored import Sliced
-from eckart._spans import cut
 
 COLUMN_BYTES = 4_000_000  # a column that is being decoded holds a page, a dictionary and a batch
 BATCH_ROWS = 65_536
@@ -35,7 +35,7 @@ def whole_parquet(path: Path) -> Any:
     """Every column, as an Arrow table."""
     files = [pyarrow.parquet.ParquetFile(part) for part in _parts(path)]
     cells = sum(file.metadata.num_rows * file.metadata.num_columns for file in files)
-    _memory.require(2 * 8 * cells, "Holding the table", TOO_LARGE)
+    memory.require(2 * 8 * cells, "Holding the table", TOO_LARGE)
     return pa.concat_tables([file.read() for file in files], promote_options="permissive")
 
 
@@ -45,7 +45,7 @@ def read_parquet(path: Path, budget: int, note: Callable[[str], object]) -> Any:
     schema = pyarrow.parquet.read_schema(paths[0])
     names, dtype = _numeric(schema, note)
     shape = sum(pyarrow.parquet.read_metadata(part).num_rows for part in paths), len(names)
-    held = _memory.holds(shape[0] * shape[1] * dtype.itemsize, budget)
+    held = memory.holds(shape[0] * shape[1] * dtype.itemsize, budget)
     matrix = np.empty(shape, dtype, "F") if held else RawFile.scratch(shape, dtype, fortran=True)
     top = 0
     for part in paths:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from eckart import _memory
-from eckart._errors import InputError
+from eckart._base import memory
+from eckart._base.errors import InputError
+from eckart._base.types import Array
 from eckart._io.dialect import TOO_LARGE
-from eckart._types import Array
 
 
 @dataclass
@@ -67,7 +67,7 @@ def joined(pieces: Iterable[Table], expected: float) -> Table:
         else:
             if needed > len(values):
                 room = int(needed * (2 if filled else 1.1 * expected))
-                _memory.require(8 * room * part.shape[1], "Holding the table", TOO_LARGE)
+                memory.require(8 * room * part.shape[1], "Holding the table", TOO_LARGE)
                 values, old = np.empty((room, part.shape[1]), order="F"), values[:filled]
                 values[:filled, : old.shape[1]] = old
             values[filled:needed] = part

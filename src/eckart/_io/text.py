@@ -8,7 +8,7 @@ from typing import IO, Any, AnyStr
 
 import chardet
 
-from eckart._errors import InputError
+from eckart._base.errors import InputError
 from eckart._io.packed import start_of
 
 SAMPLE_BYTES = 200_000  # all that chardet looks at

@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eckart._errors import InputError
-from eckart._files import PathLike, whole_file
+from eckart._base.errors import InputError
+from eckart._base.files import PathLike, whole_file
+from eckart._base.progress import tracked
+from eckart._base.threads import Team, default_threads
 from eckart._io.cells import from_typed, number_pattern
 from eckart._io.table import unique_names
-from eckart._progress import tracked
-from eckart._threads import Team, default_threads
 
 type Columns = Sequence[tuple[str, Any]]
 """Each a name, and NumPy numbers or else text."""

@@ -1,0 +1,1 @@
+"""The applications. None imports another; what two of them need is in ``shared``."""

@@ -1,0 +1,1 @@
+"""The lowest layer: errors, types, threads, memory, progress, devices and safe output."""

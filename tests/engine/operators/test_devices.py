@@ -1,0 +1,87 @@
+"""What is particular to torch tensors. ``test_places`` holds them to the promise."""
+
+import numpy as np
+import pytest
+from matrices import counts, decaying
+from places import at_home, tensor
+from promise import assert_promise
+
+import eckart
+from eckart._base.devices import Torch
+
+torch = pytest.importorskip("torch")
+gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+@pytest.fixture(params=["on the host", "on the device"])
+def either_way(request):
+    if request.param == "on the device":
+        request.getfixturevalue("no_shortcuts")
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("bfloat16", "float32"), ("float16", "float32"), ("int64", "float64"), ("bool", "float64")],
+)
+def test_types(name, expected):
+    A = tensor(counts().toarray()).to(getattr(torch, name))
+    result = eckart.svd(A, 4, center=True)
+    assert {array.dtype for array in (*result, result.mean)} == {getattr(torch, expected)}
+    M = A.double().numpy()
+    assert_promise(M - M.mean(axis=0), at_home(result))
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("layout", ["strided", "sparse_coo", "sparse_csc"])
+def test_layouts_and_gradients(layout):
+    M = counts().toarray()
+    A = tensor(M) if layout == "strided" else tensor(M).to_sparse(layout=getattr(torch, layout))
+    result = eckart.svd(A.requires_grad_(), 4)
+    assert not result.U.requires_grad
+    assert_promise(M, at_home(result))
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+def test_reduced_precision_settings_do_not_reach_the_check():
+    A = decaying(dtype=np.float32)
+    with torch.autocast("cpu", torch.bfloat16):
+        result = eckart.svd(tensor(A), 5)
+    assert_promise(A.astype(float), at_home(result))
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+def test_nothing_long_leaves_the_device(monkeypatch):
+    lengths, get = [], Torch.get
+    monkeypatch.setattr(Torch, "get", lambda self, a: lengths.extend(a.shape) or get(self, a))
+    eckart.svd(tensor(counts(5000, 900)), 10, center=True)
+    assert 0 < max(lengths) <= 900
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+@pytest.mark.parametrize("A", [decaying()[::-1], counts().tocoo()], ids=["dense", "sparse"])
+def test_host_input_is_moved_and_its_result_comes_back(A, monkeypatch):
+    if not torch.cuda.is_available():
+        monkeypatch.setattr("eckart._engine.read.gpu", lambda *_: Torch(torch.device("cpu")))
+    result = eckart.svd(A, 5, device="cuda")
+    assert {type(array) for array in result} == {np.ndarray}
+    assert_promise(A if isinstance(A, np.ndarray) else A.toarray(), result)
+
+
+def test_a_partly_sparse_tensor_is_refused():
+    with pytest.raises(eckart.InputError, match="partly sparse"):
+        eckart.svd(torch.eye(3).to_sparse(1))
+
+
+def test_an_absent_device_is_refused():
+    with pytest.raises(
+        eckart.InputError, match=r"'cuda:99' is not available: torch.* found \d CUDA"
+    ):
+        eckart.svd(decaying(9, 9), device=torch.device("cuda:99"))
+
+
+@gpu
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_a_cuda_tensor_gives_cuda_tensors(device):
+    result = eckart.svd(tensor(decaying(), "cuda"), 5, center=True, device=device)
+    assert all(array.is_cuda for array in (*result, result.mean, result.scores))
