@@ -1,7 +1,6 @@
 """What a Decomposition can do, and that saved ones keep opening."""
 
 import dataclasses
-import pickle
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pytest
 from folders import SAVED
 from matrices import counts, decaying
 from numpy.testing import assert_allclose, assert_array_equal
+from pickles import through_pickle
 from scipy.sparse.linalg import aslinearoperator
 
 import eckart
@@ -90,7 +90,7 @@ def test_save_and_load(result, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["saved"]
     with np.load(tmp_path / "saved", allow_pickle=False) as plain:
         assert_array_equal(dict(plain)["Vt"], result.Vt)
-    for copy in (eckart.load(tmp_path / "saved"), pickle.loads(pickle.dumps(result))):
+    for copy in (eckart.load(tmp_path / "saved"), through_pickle(result)):
         assert (copy.info, copy.error) == (result.info, result.error)
         assert_array_equal(copy.project(A), result.project(A))
         assert_array_equal(copy.residuals, result.residuals)

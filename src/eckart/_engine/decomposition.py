@@ -16,6 +16,7 @@ from eckart._base import memory
 from eckart._base.devices import beside, device_of, dtype_of, is_lazy, to_host
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, whole_file
+from eckart._base.public import public
 from eckart._base.types import Array, DType, Spread
 from eckart._engine.saving import SavedModel
 from eckart._io.archive import add_entries, first_entry
@@ -27,6 +28,7 @@ _PLACED_ARRAYS = ("U", "s", "Vt", "mean", "scale")
 _SAVED_ARRAYS = (*_PLACED_ARRAYS, "residuals", "_mean_remainder", "_explained")
 
 
+@public
 @dataclass(frozen=True)
 class Info:
     """How a decomposition was computed."""
@@ -48,6 +50,7 @@ class Info:
     """After ``denoise`` or ``complete``: the noise's standard deviation, in root mean square."""
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition:
     """``(A - mean) / scale ≈ U @ diag(s) @ Vt``. Unpacks as ``U, s, Vt``."""
@@ -261,7 +264,16 @@ class Decomposition:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {item.name: getattr(self, item.name) for item in fields(self)}
-        return state | {"_leftover": math.nan} if callable(self._leftover) else state
+        if callable(self._leftover):
+            state["_leftover"] = math.nan
+        if self._spread is not None:
+            state["_spread"] = tuple(self._spread)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_spread"] is not None:
+            vars(self)["_spread"] = Spread(*state["_spread"])
 
     def __repr__(self) -> str:
         steps = {"centred": self.mean, "scaled": self.scale}
@@ -314,6 +326,7 @@ def _require_index(method: str, value: object, lowest: int, highest: int) -> Non
         )
 
 
+@public
 class ConvergenceError(RuntimeError):
     """The promised accuracy was not reached. ``result`` is the best decomposition found."""
 
