@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from eckart._base.errors import InputError
 from eckart._base.types import Array
+from eckart._io.arrow import to_arrow, to_numpy, to_scalar
 
 # These patterns are read by both Python's re and Arrow's RE2.
 MISSING = r"(?i)^(|n/?a|nan|null|none|missing|[-–—.?]|#[a-z/0]+[!?]?)$"  # noqa: RUF001
@@ -71,7 +72,7 @@ def parse(cells: Any, decimal: str | None, marks: Sequence[str] = ()) -> tuple[A
     if decimal != ",":
         with suppress(pa.ArrowInvalid):
             pc.cast(cells[:100], pa.float64())  # Arrow goes on after a failure, and slowly
-            return _to_numpy(pc.cast(cells, pa.float64())), np.zeros(len(cells), bool)
+            return _as_floats(pc.cast(cells, pa.float64())), np.zeros(len(cells), bool)
     cells = pc.utf8_trim_whitespace(cells)
     numeric = pc.match_substring_regex(cells, number_pattern(decimal))
     gap = MISSING + "".join(f"|^{re.escape(mark.strip())}$" for mark in marks)
@@ -82,8 +83,8 @@ def parse(cells: Any, decimal: str | None, marks: Sequence[str] = ()) -> tuple[A
     for old, new in ((",", "."), (_MINUS, "-"), ("d", "e"), ("D", "e")):
         cells = pc.replace_substring(cells, old, new)
     numbers = np.full(len(numeric), np.nan)
-    numbers[flags(numeric)] = _to_numpy(pc.cast(cells, pa.float64()))
-    return numbers, flags(text)
+    numbers[to_numpy(numeric)] = _as_floats(pc.cast(cells, pa.float64()))
+    return numbers, to_numpy(text)
 
 
 def copy_numbers(cells: Any, out: Array) -> None:
@@ -92,21 +93,16 @@ def copy_numbers(cells: Any, out: Array) -> None:
     for chunk in cells.chunks:
         chunk = chunk if chunk.type == pa.float64() else chunk.cast(pa.float64(), safe=False)
         if part := len(chunk):
-            # Arrow's own to_numpy imports pandas, which takes longer than a small table does.
+            # Read from the buffer, since `to_numpy` would copy a chunk to fill in its nulls.
             out[top : top + part] = np.frombuffer(chunk.buffers()[1], float, part, 8 * chunk.offset)
             top += part
     if cells.null_count:
-        out[flags(cells.is_null())] = np.nan
+        out[to_numpy(cells.is_null())] = np.nan
 
 
-def _to_numpy(cells: Any) -> Array:
+def _as_floats(cells: Any) -> Array:
     copy_numbers(cells, out := np.empty(len(cells)))
     return out
-
-
-def flags(truths: Any) -> Array:
-    """Arrow's booleans as NumPy's."""
-    return np.from_dlpack(truths.cast(pa.uint8()).combine_chunks()).astype(bool)
 
 
 def blank_out(values: Array, marks: Sequence[str]) -> None:
@@ -128,22 +124,22 @@ def without_unit(cells: Any, unit: str) -> Any:
 def from_typed(column: Any) -> Any:
     """A column of a frame, as a chunked Arrow array of numbers or else of text."""
     try:
-        column = pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column])
+        column = pa.chunked_array(to_arrow(column))
         kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
         return column if any(kind(column.type) for kind in kinds) else as_text(column)
     except (pa.ArrowException, OverflowError):  # mixed objects, or a type that Arrow cannot print
         cells = column.to_pylist() if isinstance(column, pa.ChunkedArray) else column
-        return pa.chunked_array([["" if cell is None else str(cell) for cell in cells]])
+        return pa.chunked_array(to_arrow(["" if cell is None else str(cell) for cell in cells]))
 
 
 def as_text(cells: Any) -> Any:
     cells = from_typed(cells) if isinstance(cells, np.ndarray) else cells
     if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
+        cells = pc.if_else(pc.is_nan(cells), pa.NA, cells)
         with suppress(pa.ArrowInvalid):  # else a long identifier would get an exponent
             cells = cells.cast(pa.int64())
     cells = cells.cast(pa.string())
-    return cells.fill_null("") if cells.null_count else cells
+    return cells.fill_null(to_scalar("")) if cells.null_count else cells
 
 
 def count_lines(data: bytes) -> int:
@@ -159,7 +155,7 @@ def is_blank(cells: Any) -> Array:
 
 
 def matches(cells: Any, pattern: str) -> Array:
-    return flags(pc.match_substring_regex(cells, pattern))
+    return to_numpy(pc.match_substring_regex(cells, pattern))
 
 
 def has_leading_zeros(cells: Any) -> bool:

@@ -14,6 +14,7 @@ from eckart._base import memory
 from eckart._base.errors import InputError
 from eckart._base.progress import tracked
 from eckart._base.spans import cut
+from eckart._io.arrow import to_numpy
 from eckart._io.dialect import TOO_LARGE
 from eckart._io.stored.matrix import Sliced
 from eckart._io.stored.raw import RawFile
@@ -26,9 +27,14 @@ BATCH_ROWS = 65_536
 def _parts(path: Path) -> list[str]:
     if path.is_file():
         return [str(path)]
-    from pyarrow import dataset
-
-    return sorted(dataset.dataset(path).files, key=lambda name: (len(name), name))
+    # As pyarrow.dataset finds them, which imports pandas. Markers such as _SUCCESS are no parts.
+    parts = [
+        str(found)
+        for found in path.rglob("*")
+        if found.is_file()
+        and not any(step.startswith((".", "_")) for step in found.relative_to(path).parts)
+    ]
+    return sorted(parts, key=lambda name: (len(name), name))
 
 
 def whole_parquet(path: Path) -> Any:
@@ -87,6 +93,6 @@ def _numeric(schema: Any, note: Callable[[str], object]) -> tuple[list[str], Any
 def _numbers(batch: Any, dtype: Any, first: int) -> Any:
     tile = np.empty((batch.num_columns, batch.num_rows), dtype).T
     for i, column in enumerate(batch.columns):
-        tile[:, i] = column.cast(pa.from_numpy_dtype(dtype), safe=False).to_numpy(False)
+        tile[:, i] = to_numpy(column.cast(pa.from_numpy_dtype(dtype), safe=False))
     refuse_gap(tile, lambda row, i: f"data row {first + row + 1}, column {batch.schema.names[i]!r}")
     return tile

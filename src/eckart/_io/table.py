@@ -14,6 +14,7 @@ import pyarrow as pa
 from eckart._base import memory
 from eckart._base.errors import InputError
 from eckart._base.types import Array
+from eckart._io.arrow import to_arrow
 from eckart._io.dialect import TOO_LARGE
 
 
@@ -41,7 +42,8 @@ class Table:
 
     def keep_rows(self, keep: Array) -> None:
         self.values, self.rows = self.values[keep], self.rows[keep]
-        self.labels = {name: column.filter(keep) for name, column in self.labels.items()}
+        mask = to_arrow(keep)
+        self.labels = {name: column.filter(mask) for name, column in self.labels.items()}
 
 
 def unique_names(heading: Sequence[str]) -> dict[str, str]:

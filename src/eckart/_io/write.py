@@ -17,6 +17,7 @@ from eckart._base.errors import InputError
 from eckart._base.files import PathLike, whole_file
 from eckart._base.progress import tracked
 from eckart._base.threads import Team, default_threads
+from eckart._io.arrow import to_arrow
 from eckart._io.cells import from_typed, number_pattern
 from eckart._io.table import unique_names
 
@@ -45,7 +46,7 @@ def write_table(path: PathLike, columns: Columns) -> None:
             from pyarrow import parquet
 
             names = list(unique_names([name for name, _ in columns]))
-            parquet.write_table(pa.table([column for _, column in columns], names), file)
+            parquet.write_table(pa.table([to_arrow(column) for _, column in columns], names), file)
         else:
             delimiter = "\t" if name.removesuffix(".gz").endswith((".tsv", ".tab")) else ","
             packed: Any = name.endswith(".gz") and gzip.GzipFile("", "wb", 3, file, 0)
@@ -55,8 +56,10 @@ def write_table(path: PathLike, columns: Columns) -> None:
 
 def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
     """Columns that are all unnamed get no header."""
-    arrays = [c if isinstance(c, np.ndarray) else _inert(from_typed(c)) for _, c in columns]
-    names = _inert(pa.array([name for name, _ in columns])).to_pylist()
+    arrays = [
+        to_arrow(c) if isinstance(c, np.ndarray) else _inert(from_typed(c)) for _, c in columns
+    ]
+    names = _inert(to_arrow([name for name, _ in columns])).to_pylist()
     table = pa.table(arrays, names)
     height = max(BATCH_CELLS // len(names), 200)
 
