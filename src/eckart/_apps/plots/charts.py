@@ -15,11 +15,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from eckart._apps.plots.scatter import draw_points, projected, require_components
 from eckart._apps.shared.view import View, view_of
 from eckart._base.devices import to_host
 from eckart._base.errors import InputError, printable
 from eckart._base.types import Array
-from eckart._engine.decomposition import Decomposition
 from eckart._engine.svd import svd
 from eckart._io.inputs import dense_matrix
 
@@ -39,6 +39,7 @@ _MARKERS = "o^sDv"
 _MAX_GROUPS = 20
 _MAX_NAMED = 60  # more points than this leave no room for their names
 _PLAIN: dict[str, Any] = {"parse_math": False}  # a name with two dollar signs is no formula
+_points = draw_points
 
 
 def spectrum(result: Any, *, rank: int | None = None, ax: Axes | None = None) -> Axes:
@@ -86,7 +87,7 @@ def scores(
     own; an estimator needs them.
     """
     view, ax = view_of(result), _axes(ax)
-    points = _scatter(ax, view, _points(result, view, rows, components), groups, components)
+    points = _scatter(ax, view, draw_points(result, view, rows, components), groups, components)
     names = view.names if names is None and rows is None else names
     if names is not None and len(points) <= _MAX_NAMED:
         _write(ax, points, _one_each(names, len(points), "names"), _INK, 7)
@@ -107,7 +108,9 @@ def biplot(
     view, ax = view_of(result), _axes(ax)
     if len(view.titles) < 2:
         raise InputError("A biplot needs two components. Decompose again with a higher rank.")
-    points = _scatter(ax, view, _points(result, view, rows, components), groups, components, 0.45)
+    points = _scatter(
+        ax, view, draw_points(result, view, rows, components), groups, components, 0.45
+    )
     weights = view.loadings[:, list(components)].real
     shown = _distinct_directions(weights, top)
     tips = weights[shown] * 0.9 * np.hypot(*points.T).max() / (np.hypot(*weights.T).max() or 1)
@@ -133,7 +136,7 @@ def loadings(
     """The ``top`` columns' weights in one component; or a curve, where they run smoothly over
     many columns, as in a spectrum."""
     view, ax = view_of(result), _axes(ax)
-    _require_components(view, [component])
+    require_components(view, [component])
     weights, named = view.loadings[:, component].real, _column_names(view, columns)
     title = f"weight in {view.titles[component]}"
     if len(weights) > 40 and np.sum(np.diff(weights) ** 2) < 0.2 * np.sum(weights**2):
@@ -175,8 +178,8 @@ def reconstructions(
             "Give shape=(height, width), or (height, width, 3)."
         )
     ranks = [len(view.titles)] if ranks is None else ranks
-    _require_components(view, [rank - 1 for rank in ranks])
-    coordinates = _projected(result, originals)
+    require_components(view, [rank - 1 for rank in ranks])
+    coordinates = projected(result, originals)
     back = getattr(result, "inverse_transform", None) or result.expand
     strips = [
         originals,
@@ -231,31 +234,6 @@ def _curve(ax: Axes, heights: Array, rank: int) -> None:
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
     )
-
-
-def _require_components(view: View, components: Sequence[int]) -> None:
-    for component in components:
-        if not 0 <= component < len(view.titles):
-            raise InputError(
-                f"Component {component} (counting from 0) is beyond rank {len(view.titles)}."
-            )
-
-
-def _projected(result: Any, rows: Any) -> Array:
-    project = getattr(result, "transform", None) or result.project
-    return np.asarray(to_host(project(rows)))
-
-
-def _points(result: Any, view: View, rows: Any, components: tuple[int, int]) -> Array:
-    """A single component is drawn against the rows' order."""
-    found = view.scores if rows is None else _projected(result, rows)
-    if found is None and not isinstance(result, Decomposition):
-        raise InputError("A model keeps no rows. Give the ones to draw, as rows=X.")
-    found = result.scores if found is None else found
-    if len(view.titles) == 1:
-        return np.column_stack([np.asarray(to_host(found)).real, np.arange(1, len(found) + 1)])
-    _require_components(view, components)
-    return np.asarray(to_host(found[:, list(components)])).real
 
 
 def _scatter(
