@@ -1,95 +1,85 @@
-"""The command line."""
+"""The process: what it imports, and how it ends."""
 
-import json
 import os
+import re
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-import eckart
-from eckart._cli.main import main
 
-
-@pytest.fixture
-def table(tmp_path):
-    path = tmp_path / "table.csv"
-    path.write_text("name,x,y\na,3,0\nb,4,5\n")
-    return path
-
-
-def test_spectrum_goes_to_output_and_notes_to_error(table, capsys):
-    assert main(["svd", str(table)]) == 0
-    out, err = capsys.readouterr()
-    assert "6.708204" in out
-    assert "residual" in out
-    assert err == "Left out as labels: column 'name'.\n"
-
-
-def test_json_and_saved_factors(table, tmp_path, capsys):
-    output = tmp_path / "out.npz"
-    assert main(["svd", str(table), "--energy", "0.8", "--json", "-o", str(output)]) == 0
-    facts = json.loads(capsys.readouterr().out)
-    assert (facts["shape"], facts["rank"]) == ([2, 2], 1)
-    assert facts["cumulative_energy"] == pytest.approx([0.9])
-    assert facts["singular_values"] == eckart.load(output).s.tolist() == pytest.approx([45**0.5])
+def imported(process, line):
+    """The modules that a command line loads."""
+    report = process(line, python_options=["-X", "importtime"], text=True).stderr
+    modules = set(re.findall(r"(?m)^import time:.*\| +(\S+)$", report))
+    assert "eckart._cli.main" in modules
+    return modules
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("line", "unwanted"),
     [
-        (["--rank", "9"], "from 1 to 2"),
-        (["--rank", "1", "--error", "0.1"], "only one"),
-        (["--memory", "much"], "500MB"),
-        (["-o", "nowhere/out.npz"], "folder does not exist"),
-        (["-o", "."], "not a regular file"),
-        (["-o", "table.csv"], "replace the input"),
-        (["-o", "alias.csv"], "replace the input"),
+        ("eckart --help", {"cyclopts", "numpy"}),
+        ("eckart image --help", {"cyclopts", "numpy"}),
+        ("eckart svd --version", {"cyclopts", "numpy"}),
+        ("eckart reduce --help", {"rich", "numpy"}),
+        ("eckart svd --rank x", {"rich", "numpy"}),
+        ("eckart svd --method x", {"rich", "numpy"}),
+        ("eckart svd small.csv", {"rich", "docstring_parser", "numba", "pandas", "scipy"}),
+        ("eckart svd large.npy --rank 5", {"numba", "pandas"}),
+        ("eckart reduce table.csv -o scores.csv", {"numba", "pandas"}),
     ],
 )
-def test_bad_input_is_one_line_and_loses_nothing(table, arguments, message, capsys, monkeypatch):
-    monkeypatch.chdir(table.parent)
-    os.link(table, "alias.csv")
-    before = table.read_bytes()
-    assert main(["svd", str(table), *arguments]) == 1
-    out, err = capsys.readouterr()
-    assert (out, err.count("\n")) == ("", 1)
-    assert message in err
-    assert table.read_bytes() == before
+def test_a_command_loads_no_library_that_it_does_not_need(process, line, unwanted):
+    np.save("large.npy", np.random.default_rng(0).random((1200, 900)))
+    assert imported(process, line) & unwanted == set()
 
 
-def test_demo(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert main(["demo"]) == 0
-    out = capsys.readouterr().out
-    for figure in ("-45°", "71.57", "21.2314", "ranks 1 to 4", "2 concepts", "1.3456", "lanczos"):
-        assert figure in out
-    assert "3 passes find 4 components" in out
-    assert "is offered Alien and Serenity" in out
-    assert "in: automobile engine" in out
-    assert [path.name for path in tmp_path.iterdir()] == ["eckart-demo.html"]
-    assert (tmp_path / "eckart-demo.html").read_text("utf-8").count("<iframe") == 2
-    assert "16 components hold 84.8%" in out
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_a_command_and_leaves_nothing(tmp_path, number):
+    with subprocess.Popen(
+        [sys.executable, "-m", "eckart", "reduce", "-", "-o", "scores.csv"],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as child:
+        child.stdin.write(b"1,2\n" * 500_000)  # more than a pipe holds, so the child is reading
+        child.stdin.flush()
+        child.send_signal(number)
+        _, message = child.communicate()
+    assert message == b"eckart: Stopped.\n"
+    assert child.returncode == 128 + number
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_help_does_not_import_numpy():
-    command = [sys.executable, "-X", "importtime", "-m", "eckart", "svd", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--energy" in done.stdout
-    assert "numpy" not in done.stderr
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGPIPE's status")
+def test_a_closed_pipe_is_quiet(process):
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    with open(writing_end, "wb") as pipe:
+        done = process("eckart explain '3 0; 4 5'", stdout=pipe)
+    assert done.stderr == b""
+    assert done.returncode == 141
 
 
-def test_a_closed_pipe_is_quiet(tmp_path):
-    np.save(tmp_path / "a.npy", np.eye(3))
-    command = [sys.executable, "-m", "eckart", "svd", tmp_path / "a.npy"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
-        child.stdout.close()
-        assert child.stderr.read() == b""
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_behind_standard_output_is_one_line(process):
+    with open("/dev/full", "wb") as full:
+        done = process("eckart explain '3 0; 4 5'", stdout=full)
+    assert done.stderr == b"eckart: [Errno 28] No space left on device\n"
+    assert done.returncode == 1
 
 
-def test_single_cell_counts(data, capsys):
-    main(["svd", str(data / "matrices/pbmc1k/matrix.mtx.gz"), "--rank", "20", "--json"])
-    facts = json.loads(capsys.readouterr().out)
-    assert (facts["shape"], facts["method"]) == ([13714, 1000], "lanczos")
-    assert max(facts["residuals"]) <= 1e-3
+def test_running_out_of_memory_is_one_line(shell, monkeypatch):
+    def exhaust(*arguments, **options):
+        raise MemoryError
+
+    monkeypatch.setattr("eckart._io.matrix.open_matrix", exhaust)
+    message = shell("eckart svd small.csv", status=1).err
+    assert message == "eckart: Out of memory. Ask for a lower rank, or give less input.\n"

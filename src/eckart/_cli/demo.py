@@ -1,45 +1,40 @@
-"""``eckart demo``: every application on built-in data, and one page of what they made."""
+"""``eckart demo``: telling the tour as it goes, and writing its page."""
 
-from __future__ import annotations
-
-import argparse
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 from eckart._base.errors import InputError
-from eckart._cli import arguments, files, output
+from eckart._cli import printing
+from eckart._cli.files import Output, check_outputs
+from eckart._cli.options import DISPLAY, OUTPUT, Display
 
-SUMMARY = "see every part of eckart at work, and get a page to open"
-EXAMPLE = "eckart demo -o tour.html"
-PAGE, TITLE = Path("eckart-demo.html"), "A tour of eckart"
-NEXT = "  eckart reduce TABLE --report report.html\n  eckart svd MATRIX --rank 20"
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_output(parser, f"the page (default: {PAGE})")
+DEFAULT_PAGE = Path("eckart-demo.html")
+NEXT_STEPS = """Next, your own data:
+  eckart reduce TABLE --report report.html
+  eckart svd MATRIX --rank 20"""
 
 
-def run(options: argparse.Namespace) -> None:
-    from eckart._apps.pages.frame import write_page
-    from eckart._cli.tour import PARTS
+def demo(*, output: Annotated[Output | None, OUTPUT] = None, display: Display = DISPLAY) -> None:
+    """Run every application on built-in data, and write one page of what they made.
 
-    files.require_outputs([path := options.output or PAGE], [])
-    if not options.output and path.exists() and TITLE.encode() not in path.read_bytes():
-        raise InputError(f"{path} exists, and is not an earlier demo's. Name another with -o.")
-    narrate = partial(print, file=sys.stderr if options.json else sys.stdout, flush=True)
-    sections = []
-    for number, part in enumerate(PARTS, 1):
-        narrate(title := f"{number}. {next(found := part())}")
-        lines, exhibits = [], []
-        for each in found:
-            if isinstance(each, str):
-                narrate(f"   {each}")
-                lines.append(each)
-            else:
-                exhibits.append(each)
-        sections.append((title, lines, exhibits))
-        narrate()
-    write_page(path, "demo.html", title=TITLE, sections=sections)
-    facts = {"page": str(path), "sections": {title: lines for title, lines, _ in sections}}
-    output.show(options, facts, f"Open {path} to see it all. Next, your own data:\n{NEXT}")
+    Parameters
+    ----------
+    output
+        the page (default: eckart-demo.html)
+    """
+    from eckart._apps.demo import tour
+
+    page = output or DEFAULT_PAGE
+    if output is None:
+        check_outputs([page], inputs=[])
+        if page.exists() and not tour.is_its_page(page):
+            raise InputError(f"{page} exists, and is not an earlier demo's. Name another with -o.")
+
+    narration = sys.stderr if display.json else sys.stdout
+    sections = tour.take(narrate=partial(print, file=narration, flush=True))
+    tour.save_page(page, sections)
+
+    facts = {"page": str(page), "sections": {section.title: section.lines for section in sections}}
+    printing.print_result(display, facts, f"Open {page} to see it all. {NEXT_STEPS}")

@@ -1,139 +1,152 @@
-"""``eckart documents``: index texts, and search them by meaning."""
+"""``eckart documents``: indexing texts, and searching them by meaning."""
 
-from __future__ import annotations
-
-import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from eckart._base.errors import InputError
-from eckart._cli import arguments, files, output
+from eckart._cli import printing
+from eckart._cli.corpus import DOCUMENT_READING, Corpus, DocumentReading
+from eckart._cli.files import TableFile, load_model
+from eckart._cli.options import DISPLAY, RANK, Display, ListOutput, ModelOutput, SavedModel, Top
 
 if TYPE_CHECKING:
     from eckart import DocumentIndex
 
-SUMMARY = "index documents, search them by meaning, and show their topics"
-EXAMPLE = "eckart documents fit notes/ -o index.npz"
+UNKNOWN_WORDS_NAMED = 3  # a query in another language would get a note for every word
 
 
-class Fit:
-    SUMMARY = "index text files, folders, JSON Lines or a CSV column"
-    EXAMPLE = EXAMPLE
+def fit(
+    corpus: Corpus,
+    /,
+    *,
+    output: ModelOutput,
+    rank: Annotated[int | None, RANK] = None,
+    vectors: TableFile | None = None,
+    reading: DocumentReading = DOCUMENT_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Index a corpus, and save the index.
 
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_corpus(parser, ids=True)
-        add = parser.add_argument
-        add("--rank", "--dim", type=int, metavar="K", help="default: 100, or less for few texts")
-        add("--vectors", type=Path, metavar="FILE", help="also write each document's vector")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart import DocumentIndex
-        from eckart._io.write import require_format
-
-        files.require_outputs([options.output, options.vectors], options.corpus)
-        require_format(options.vectors or "")
-        index = DocumentIndex(options.rank).fit(options.corpus, **arguments.corpus_reading(options))
-        if options.vectors:
-            columns = ((f"v{i}", column) for i, column in enumerate(index.vectors.T, 1))
-            output.write_table(options.vectors, [("document", list(map(str, index.ids))), *columns])
-        _save(options, index)
-
-
-class Add:
-    SUMMARY = "put more documents into an index, with no refit"
-    EXAMPLE = "eckart documents add index.npz new/ -o larger.npz"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_corpus(parser, ids=True)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([options.output], [options.model, *options.corpus])
-        index = _index(options)
-        _save(options, index.add(options.corpus, **arguments.corpus_reading(options)))
-
-
-class Search:
-    SUMMARY = "find the documents that best match a query"
-    EXAMPLE = "eckart documents search index.npz cheap flights to the moon"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        parser.add_argument("query", nargs="+", help="any words")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart._apps.shared.names import suggestions
-
-        files.require_outputs([files.table_output(options)], [options.model])
-        index, query = _index(options), " ".join(options.query)
-        found = index.search(query, options.n)
-        unknown = [
-            f"No document has {word!r:.40}.{suggestions(word, index._vocabulary.index)}"
-            for word in index.unknown(query)[:3]
-        ]
-        if not found:
-            raise InputError(" ".join(["The query has no known word.", *unknown]))
-        output.say(unknown)
-        _show(options, index, found)
-
-
-class Similar:
-    SUMMARY = "find the documents most like one"
-    EXAMPLE = "eckart documents similar index.npz 2024/minutes.txt"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        parser.add_argument("document", help="as search names it")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([files.table_output(options)], [options.model])
-        index = _index(options)
-        index.snippet(options.document)  # a misspelt name must not be taken for a text
-        _show(options, index, index.similar(options.document, options.n))
-
-
-class Topics:
-    SUMMARY = "show the topics, each with its leading words"
-    EXAMPLE = "eckart documents topics index.npz --rank 20"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_top(parser, 8)
-        meaning = "how many topics (default: 10)"
-        parser.add_argument("--rank", "--count", type=int, default=10, metavar="K", help=meaning)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        topics = _index(options).topics(options.rank, options.n)
-        words = (", ".join(word for word, _ in topic.words) for topic in topics)
-        text = "\n".join(f"{number:>3}  {line}" for number, line in enumerate(words, 1))
-        output.show(options, {"topics": [topic._asdict() for topic in topics]}, text)
-
-
-COMMANDS = {"fit": Fit, "add": Add, "search": Search, "similar": Similar, "topics": Topics}
-
-
-def _index(options: argparse.Namespace) -> DocumentIndex:
+    Parameters
+    ----------
+    rank
+        default: 100, or less for few texts
+    vectors
+        also write each document's vector
+    """
     from eckart import DocumentIndex
 
-    return files.load_model(options.model, DocumentIndex, "eckart documents fit")
+    index = DocumentIndex(rank).fit(corpus, **vars(reading))
+    if vectors is not None:
+        ids = ("document", [str(name) for name in index.ids])
+        coordinates = [(f"v{number}", column) for number, column in enumerate(index.vectors.T, 1)]
+        printing.write_table(vectors, [ids, *coordinates])
+    _save(display, index, output)
 
 
-def _save(options: argparse.Namespace, index: DocumentIndex) -> None:
-    output.save_fitted(options, index, {"documents": len(index), "dim": index.vectors.shape[1]})
-
-
-def _show(
-    options: argparse.Namespace, index: DocumentIndex, found: list[tuple[Any, float]]
+def add(
+    model: SavedModel,
+    corpus: Corpus,
+    /,
+    *,
+    output: ModelOutput,
+    reading: DocumentReading = DOCUMENT_READING,
+    display: Display = DISPLAY,
 ) -> None:
-    rows = [(name, score, index.snippet(name)) for name, score in found]
-    output.show_table(options, "results", output.by_column(("document", "score", "snippet"), rows))
+    """Put more documents into an index, and save the larger one."""
+    index = _load(model).add(corpus, **vars(reading))
+    _save(display, index, output)
+
+
+def search(
+    model: SavedModel,
+    query: list[str],
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the documents that best match a query.
+
+    Parameters
+    ----------
+    query
+        any words
+    """
+    from eckart._apps.shared.names import suggestions
+
+    index = _load(model)
+    text = " ".join(query)
+    matches = index.search(text, top)
+    notes = []
+    for word in index.unknown(text)[:UNKNOWN_WORDS_NAMED]:
+        near_spellings = suggestions(word, index._vocabulary.index)
+        notes.append(f"No document has {word!r:.40}.{near_spellings}")
+    if not matches:
+        raise InputError(" ".join(["The query has no known word.", *notes]))
+    printing.print_notes(notes)
+    printing.print_listing(display, _with_snippets(index, matches), key="results", output=output)
+
+
+def similar(
+    model: SavedModel,
+    document: str,
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the documents most like one.
+
+    Parameters
+    ----------
+    document
+        as search names it
+    """
+    index = _load(model)
+    index.snippet(document)  # refuses a misspelt name, which `similar` would take for a text
+    matches = index.similar(document, top)
+    printing.print_listing(display, _with_snippets(index, matches), key="results", output=output)
+
+
+def topics(
+    model: SavedModel,
+    /,
+    *,
+    top: Top = 8,
+    rank: Annotated[int, RANK] = 10,
+    display: Display = DISPLAY,
+) -> None:
+    """List the topics, each with its leading words.
+
+    Parameters
+    ----------
+    rank
+        how many topics
+    """
+    found = _load(model).topics(rank, top)
+    lines = []
+    for number, topic in enumerate(found, start=1):
+        words = ", ".join(word for word, _ in topic.words)
+        lines.append(f"{number:>3}  {words}")
+    facts = {"topics": [topic._asdict() for topic in found]}
+    printing.print_result(display, facts, "\n".join(lines))
+
+
+def _load(path: Path) -> DocumentIndex:
+    from eckart import DocumentIndex
+
+    return load_model(path, DocumentIndex, made_by="eckart documents fit")
+
+
+def _save(display: Display, index: DocumentIndex, path: Path) -> None:
+    facts = {"documents": len(index), "dim": index.vectors.shape[1]}
+    printing.save_model(display, index, path, facts)
+
+
+def _with_snippets(index: DocumentIndex, matches: list[tuple[Any, float]]) -> printing.Listing:
+    """List each matching document with its score and the start of its text."""
+    rows = [(name, score, index.snippet(name)) for name, score in matches]
+    return printing.listing_of(rows, headings=("document", "score", "snippet"))

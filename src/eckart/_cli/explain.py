@@ -1,39 +1,65 @@
-"""``eckart explain``."""
+"""``eckart explain``: the SVD of a matrix or a picture, step by step."""
 
-from __future__ import annotations
+import re
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import argparse
-from pathlib import Path
+from cyclopts import Parameter
 
-from eckart._cli import arguments, files, output
+from eckart._cli import printing
+from eckart._cli.commands import UsageError
+from eckart._cli.files import Output
+from eckart._cli.options import DISPLAY, OUTPUT, Display
 
-SUMMARY = "see the SVD of your own matrix or picture, step by step"
-EXAMPLE = 'eckart explain "3 0; 4 5" -o page.html'
+if TYPE_CHECKING:
+    from eckart import Explanation
 
+type Section = Literal["geometry", "hand", "layers", "projection"]
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("matrix", help='typed as "3 0; 4 5", or a matrix or image file')
-    arguments.add_output(parser, "a page; or for 2 x 2 a .gif, .png, .svg or .pdf")
-    sections = ["geometry", "hand", "layers", "projection"]
-    add("--section", action="append", choices=sections, help="only this one; may be repeated")
-    add("--center", action="store_true", help="subtract each column's mean first")
+# A typed matrix may begin with a minus sign too. Then a digit follows, or it has a blank in it.
+_OPTION = re.compile(r"-(-|[A-Za-z])\S*")
 
 
-def run(options: argparse.Namespace) -> None:
-    from eckart import explain
+def explain(
+    matrix: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    output: Annotated[Output | None, OUTPUT] = None,
+    section: list[Section] | None = None,
+    center: bool = False,
+    display: Display = DISPLAY,
+) -> None:
+    """Print the steps of an SVD, and save them as a page or a picture.
 
-    files.require_outputs([options.output], [Path(options.matrix)])
-    explanation = explain(options.matrix, sections=options.section, center=options.center)
-    output.say(explanation.notes)
-    if options.output:
-        explanation.save(options.output)
-        output.saved(options.output)
-    steps = {
-        name: [
-            {"text": text, "matrices": [m._asdict() for m in shown]}
-            for text, shown in section.steps
-        ]
-        for name, section in explanation.sections.items()
-    }
-    output.show(options, {"title": explanation.title, "sections": steps}, explanation)
+    Parameters
+    ----------
+    matrix
+        typed as "3 0; 4 5", or a matrix or image file
+    output
+        a page; or for 2 x 2 a .gif, .png, .svg or .pdf
+    section
+        only this one; may be repeated
+    center
+        subtract each column's mean first
+    """
+    import eckart
+
+    if _OPTION.fullmatch(matrix):
+        raise UsageError(f"Unknown option: {matrix}.")
+    explanation = eckart.explain(matrix, sections=section, center=center)
+    printing.print_notes(explanation.notes)
+    if output is not None:
+        explanation.save(output)  # which knows if the matrix was a file, and will not replace it
+        printing.note_saved(output)
+    printing.print_result(display, _facts(explanation), explanation)
+
+
+def _facts(explanation: Explanation) -> printing.Facts:
+    """Give each section's steps: their text, and the matrices that they show."""
+    sections = {}
+    for name, section in explanation.sections.items():
+        steps = []
+        for step in section.steps:
+            matrices = [matrix._asdict() for matrix in step.matrices]
+            steps.append({"text": step.text, "matrices": matrices})
+        sections[name] = steps
+    return {"title": explanation.title, "sections": sections}

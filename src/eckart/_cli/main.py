@@ -1,126 +1,112 @@
-"""The ``eckart`` program: choosing a command, and how failures end."""
+"""The ``eckart`` program: from a command line to a call, and from a failure to an exit status.
 
-from __future__ import annotations
+Importing Cyclopts takes longer than Python takes to start, so it waits until there are arguments to
+parse. A list of commands and the version are printed without it.
+"""
 
-import argparse
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from itertools import takewhile
+from typing import NoReturn
 
 import eckart
 from eckart._base.errors import InputError
-from eckart._base.progress import watching
-from eckart._cli import apply, demo, documents, explain, image, mend, ratings, reduce, svd, words
-from eckart._cli.arguments import add_everywhere, picked
-from eckart._cli.files import standard_input
+from eckart._cli.commands import Choice, Command, Menu, UsageError, choose
 
-COMMANDS: dict[str, Any] = {
-    "svd": svd,
-    "reduce": reduce,
-    "apply": apply,
-    "denoise": mend.Denoise,
-    "complete": mend.Complete,
-    "image": image,
-    "ratings": ratings,
-    "words": words,
-    "documents": documents,
-    "explain": explain,
-    "demo": demo,
-}
+SUCCESS = 0
+FAILURE = 1
+WRONG_USAGE = 2
+AFTER_SIGNAL = 128  # a shell reports this plus the signal's number
+READER_LEFT = AFTER_SIGNAL + 13  # SIGPIPE, which has no name on Windows
 
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"eckart: {message}. See '{self.prog} --help'.\n")
-
-
-def _add_version(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--version", action="version", version=f"eckart {eckart.__version__}")
-
-
-def _add_commands(parser: argparse.ArgumentParser, commands: dict[str, Any]) -> None:
-    """Each has a SUMMARY and an EXAMPLE; and either COMMANDS, or ``add_arguments`` and ``run``."""
-    _add_version(parser)
-    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in commands.items():
-        subparser = choices.add_parser(
-            name,
-            help=command.SUMMARY,
-            description=command.SUMMARY,
-            epilog=f"example:\n  {command.EXAMPLE}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        if hasattr(command, "COMMANDS"):
-            _add_commands(subparser, command.COMMANDS)
-        else:
-            command.add_arguments(subparser)
-            add_everywhere(subparser)
-            _add_version(subparser)
-            subparser.set_defaults(run=command.run)
-
-
-def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(
-        prog="eckart",
-        description="A fast SVD that checks its own answer.",
-        epilog="Start with 'eckart demo'. Each command's --help has an example.",
-    )
-    _add_commands(parser, COMMANDS)
-    return parser.parse_args(arguments)
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
-    return _execute(_parse(arguments))
-
-
-def _execute(options: argparse.Namespace) -> int:
-    try:
-        with watching(options.progress), standard_input(options):
-            options.run(options)
-    except (InputError, eckart.ConvergenceError) as error:
-        print(f"eckart: {error}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("eckart: Out of memory. Ask for a lower rank, or give less input.", file=sys.stderr)
-        return 1
-    return 0
-
-
-class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which doubles a small command's time."""
-
-    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
-
-
-def _interrupt(number: int, _: object) -> NoReturn:
-    raise KeyboardInterrupt(number)
+# The libraries make this many objects as they load, and no garbage to search for among them.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run() -> NoReturn:
+    """Be the process: run the command in ``sys.argv``, and exit with its status."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not end a command
     signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are deleted, as after Ctrl-C
-    gc.set_threshold(100_000)  # the libraries make that many objects as they load, and no garbage
+
     # After each of these a normal exit would wait for LAPACK's threads, or try to flush again.
     try:
-        options = _parse(None)
-        if not any(picked(options, "scheduler device").values()):  # their libraries look for it
-            sys.meta_path.insert(0, _WithoutPandas())
-        status = _execute(options)
+        status = main(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt as stop:
-        print("eckart: Stopped.", file=sys.stderr, flush=True)
-        os._exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+        _complain("Stopped.")
+        signal_number = stop.args[0] if stop.args else signal.SIGINT
+        os._exit(AFTER_SIGNAL + signal_number)
     except BrokenPipeError:  # the reader has left, as `head` does
-        os._exit(141)
+        os._exit(READER_LEFT)
     except OSError as error:  # such as a full disk behind standard output
-        print(f"eckart: {error}", file=sys.stderr, flush=True)
-        os._exit(1)
-    gc.freeze()  # searching them all for garbage at exit takes a tenth of a second
+        _complain(error)
+        os._exit(FAILURE)
+
+    gc.freeze()  # searching every object for garbage at exit takes a tenth of a second
     sys.exit(status)
+
+
+def main(words: Sequence[str]) -> int:
+    """Run a command line, given without the program's name, and return the exit status."""
+    choice = choose(list(words))
+    try:
+        _answer(choice)
+    except UsageError as error:
+        _complain(f"{error} See '{choice.name} --help'.")
+        return WRONG_USAGE
+    except (InputError, eckart.ConvergenceError) as error:
+        _complain(error)
+        return FAILURE
+    except MemoryError:
+        _complain("Out of memory. Ask for a lower rank, or give less input.")
+        return FAILURE
+    return SUCCESS
+
+
+def _answer(choice: Choice) -> None:
+    """Print the help or the version if one is asked for, and else run the command."""
+    options = set(takewhile(lambda word: word != "--", choice.arguments))
+    if options & {"-h", "--help"}:
+        from eckart._cli.help import help_page
+
+        print(help_page(choice.name, choice.entry))
+    elif "--version" in options:
+        print(f"eckart {eckart.__version__}")
+    elif isinstance(choice.entry, Menu):
+        _refuse_without_command(choice.entry, choice.arguments)
+    else:
+        _run_command(choice.entry, choice.arguments)
+
+
+def _run_command(command: Command, arguments: list[str]) -> None:
+    """Parse the arguments, check the files that they name, and call the command's function."""
+    from eckart._base.progress import watching
+    from eckart._cli import files
+    from eckart._cli.parsing import parse
+
+    function = command.load()
+    call = parse(function, arguments)
+    display = call.arguments["display"]
+    files.check_arguments(call, prints_json=display.json)
+    with watching(display.progress), files.standard_input(call):
+        function(*call.args, **call.kwargs)
+
+
+def _refuse_without_command(menu: Menu, arguments: list[str]) -> NoReturn:
+    """Say that the command is missing or unknown, and list those that there are."""
+    problem = f'Unknown command "{arguments[0]}".' if arguments else "A command is missing."
+    raise UsageError(f"{problem} Choose from: {', '.join(menu.entries)}.")
+
+
+def _complain(message: object) -> None:
+    print(f"eckart: {message}", file=sys.stderr, flush=True)
+
+
+def _interrupt(signal_number: int, _frame: object) -> NoReturn:
+    raise KeyboardInterrupt(signal_number)

@@ -1,235 +1,268 @@
-"""``eckart ratings``: fit a log of ratings, and ask the model."""
+"""``eckart ratings``: fitting a log of ratings, and asking the model."""
 
-from __future__ import annotations
-
-import argparse
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from eckart._base.errors import InputError, printable
-from eckart._cli import arguments, files, output
+from eckart._cli import printing
+from eckart._cli.files import Source, load_model
+from eckart._cli.options import (
+    AMONG_COLUMNS,
+    DISPLAY,
+    RANK,
+    SEED,
+    SWITCH,
+    TABLE_READING,
+    Column,
+    Display,
+    ListOutput,
+    MapOutput,
+    ModelOutput,
+    SavedModel,
+    TableReading,
+    Top,
+)
 
 if TYPE_CHECKING:
-    from eckart import Recommender
+    from eckart import Concept, Recommender
 
-SUMMARY = "predict ratings, recommend items and find concepts, from a log of ratings"
-EXAMPLE = "eckart ratings fit ratings.csv --titles movies.csv -o model.npz"
-
-
-class Fit:
-    SUMMARY = "learn from a file of ratings or plays, long or wide"
-    EXAMPLE = EXAMPLE
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_output(parser, "the model, an .npz", required=True)
-        parser.add_argument("--titles", type=Path, metavar="FILE", help="each item's id and title")
-        _add_log(parser)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart import Recommender
-
-        files.require_outputs([options.output], [options.log, options.titles])
-        model = Recommender().fit(options.log, titles=options.titles, **_reading(options))
-        facts = {"users": len(model.users), "items": len(model.items), "ratings": model._matrix.nnz}
-        output.save_fitted(options, model, facts)
+type Log = Annotated[
+    Source, Parameter(help="CSV, TSV, '::'-separated, Excel or Parquet; or - for standard input")
+]
 
 
-class Evaluate:
-    SUMMARY = "hold out part of a log, and compare the model with simple baselines on it"
-    EXAMPLE = "eckart ratings evaluate ratings.csv --split time"
+@Parameter(name="*")
+@dataclass(frozen=True)
+class LogColumns:
+    """Which of a log's columns holds what."""
 
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        add = parser.add_argument
-        ways = ["random", "time"]
-        add("--split", default="random", choices=ways, help="time holds out the latest")
-        add("--test", type=float, default=0.2, metavar="SHARE", help="held out (default: 0.2)")
-        add("--seed", type=arguments.seed, default=0, metavar="N", help="of the random split")
-        arguments.add_top(parser)
-        _add_log(parser)
+    user: Column = None
+    """the one that holds the user"""
+    item: Column = None
+    """the one that holds the item"""
+    rating: Column = None
+    """the one that holds the rating"""
+    time: Column = None
+    """the one that holds the time"""
+    wide: Annotated[bool | None, SWITCH, AMONG_COLUMNS] = None
+    """rows are users, and columns items"""
 
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart import Recommender
-
-        settings = arguments.picked(options, "split test seed n")
-        result = Recommender.evaluate(options.log, **settings, **_reading(options))
-        output.say(result.notes)
-        output.show(options, asdict(result), result)
-
-
-class Predict:
-    SUMMARY = "predict a user's ratings of items, or those of the pairs in a file"
-    EXAMPLE = "eckart ratings predict model.npz 42 'Toy Story' Alien"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_output(parser)
-        parser.add_argument("user", nargs="?", help="an id")
-        parser.add_argument("items", nargs="*", metavar="ITEM", help="an id or a title")
-        parser.add_argument("--pairs", type=Path, metavar="FILE", help="of users and items, as ids")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart._apps.ratings.tables import read_log
-
-        if bool(options.pairs) == bool(options.items):
-            raise InputError("Give either a user and items, or --pairs FILE.")
-        files.require_outputs([files.table_output(options)], [options.model, options.pairs])
-        model = _model(options)
-        if options.pairs:
-            log = read_log(options.pairs, wide=False)
-            users = [log.user_names.list[i] for i in log.users.tolist()]
-            items = [log.item_names.list[i] for i in log.items.tolist()]
-        else:
-            items = [model._items.names.list[model._items.find(item)] for item in options.items]
-            users = _users(model, [options.user]) * len(items)
-        columns = {
-            "user": users,
-            **_named(model, items),
-            "rating": model.predict(users, items).tolist(),
+    def keywords(self) -> dict[str, Any]:
+        """Give these options as `Recommender` takes them."""
+        return {
+            "user": self.user,
+            "items": self.item,
+            "ratings": self.rating,
+            "timestamps": self.time,
+            "wide": self.wide,
         }
-        output.show_table(options, "predictions", columns)
 
 
-class Recommend:
-    SUMMARY = "list unseen items for some users, for all, or for a new one"
-    EXAMPLE = "eckart ratings recommend model.npz --rated Alien=5 --rated Amelie=1"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        add = parser.add_argument
-        add("users", nargs="*", metavar="USER", help="default: all")
-        add("--rated", "--liked", action="append", metavar="ITEM[=RATING]", help="by a new user")
-        add("--by", default="interest", choices=["interest", "rating"], help="what to rank by")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        if options.rated and (options.users or options.by != "interest"):
-            raise InputError("--rated describes a new user. Leave out the users and --by.")
-        files.require_outputs([files.table_output(options)], [options.model])
-        model = _model(options)
-        if options.rated:
-            users: list[Any] = [dict(map(_rating, options.rated))]
-            lists = [model.recommend_for(users[0], options.n)]
-        else:
-            users = _users(model, options.users) or model.users
-            lists = model.recommend(users, options.n, by=options.by)
-        rows = [(user, *pair) for user, found in zip(users, lists, strict=True) for pair in found]
-        columns = {} if options.rated else {"user": [row[0] for row in rows]}
-        columns |= {**_named(model, [row[1] for row in rows]), "score": [row[2] for row in rows]}
-        if (options.rated or options.users) and options.by == "interest":
-            reasons = (model.because(user, item, 2) for user, item, _ in rows)
-            columns["because of"] = [
-                "; ".join(model.title(i) for i, _ in found) for found in reasons
-            ]
-        output.show_table(options, "recommendations", columns)
+LOG_COLUMNS = LogColumns()
 
 
-class Similar:
-    SUMMARY = "list the items that the same people choose"
-    EXAMPLE = "eckart ratings similar model.npz 'The Matrix'"
+def fit(
+    log: Log,
+    /,
+    *,
+    output: ModelOutput,
+    titles: Path | None = None,
+    columns: LogColumns = LOG_COLUMNS,
+    reading: TableReading = TABLE_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Learn from a log, and save the model.
 
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        parser.add_argument("item", help="an id or a title")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([files.table_output(options)], [options.model])
-        found = (model := _model(options)).similar(options.item, options.n)
-        columns = {**_named(model, [item for item, _ in found]), "score": [x for _, x in found]}
-        output.show_table(options, "similar", columns)
-
-
-class Concepts:
-    SUMMARY = "show the concepts with their leading items and users, or draw a map of the items"
-    EXAMPLE = "eckart ratings concepts model.npz --map items.png"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_top(parser, 5)
-        parser.add_argument("--rank", type=int, metavar="K", help="default: up to 10")
-        arguments.add_map(parser)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([options.map], [options.model])
-        model = _model(options)
-        concepts, lines = model.concepts(options.rank, options.n), []
-        for number, concept in enumerate(concepts, 1):
-            lines.append(f"Concept {number}: strength {concept.strength:.4f}")
-            for label in ("items", "opposite", "users"):
-                name = str if label == "users" else model.title
-                if found := getattr(concept, label):
-                    names = "; ".join(printable(name(each)) for each, _ in found)
-                    lines.append(f"  {label:<10}{names}")
-        if options.map:
-            output.save_map(options.map, model, None)
-        facts = {"concepts": [concept._asdict() for concept in concepts]}
-        output.show(options, facts, "\n".join(lines))
-
-
-COMMANDS = {
-    "fit": Fit,
-    "predict": Predict,
-    "recommend": Recommend,
-    "similar": Similar,
-    "concepts": Concepts,
-    "evaluate": Evaluate,
-}
-
-
-def _add_log(parser: argparse.ArgumentParser) -> None:
-    arguments.add_source(parser, "log", "CSV, TSV, '::'-separated, Excel or Parquet")
-    add = parser.add_argument_group("columns (default: worked out)").add_argument
-    for role in ("user", "item", "rating", "time"):
-        add(f"--{role}", metavar="COLUMN", help=f"the one that holds the {role}")
-    add("--wide", action=argparse.BooleanOptionalAction, help="rows are users, and columns items")
-    arguments.add_reading(parser, gaps=True)
-
-
-def _reading(options: argparse.Namespace) -> dict[str, Any]:
-    roles = {"items": options.item, "ratings": options.rating, "timestamps": options.time}
-    return {"user": options.user, "wide": options.wide, **roles, **vars(arguments.dialect(options))}
-
-
-def _model(options: argparse.Namespace) -> Recommender:
+    Parameters
+    ----------
+    titles
+        each item's id and title
+    """
     from eckart import Recommender
 
-    return files.load_model(options.model, Recommender, "eckart ratings fit")
+    model = Recommender().fit(log, titles=titles, **columns.keywords(), **reading.keywords())
+    facts = {"users": len(model.users), "items": len(model.items), "ratings": model._matrix.nnz}
+    printing.save_model(display, model, output, facts)
 
 
-def _users(model: Recommender, given: list[str]) -> list[Any]:
-    places = model._users.find_all(given).tolist()
-    output.say(
-        f"User {u!r} is unknown, so nothing is personal."
-        for u, p in zip(given, places, strict=True)
-        if p < 0
+def evaluate(
+    log: Log,
+    /,
+    *,
+    split: Literal["random", "time"] = "random",
+    test: Annotated[float, Parameter(metavar="SHARE")] = 0.2,
+    seed: Annotated[int, SEED] = 0,
+    top: Top = 10,
+    columns: LogColumns = LOG_COLUMNS,
+    reading: TableReading = TABLE_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Hold out part of a log, and print how the model and some baselines do on it.
+
+    Parameters
+    ----------
+    split
+        time holds out the latest
+    test
+        held out
+    seed
+        of the random split
+    """
+    from eckart import Recommender
+
+    evaluation = Recommender.evaluate(
+        log, split=split, test=test, seed=seed, n=top, **columns.keywords(), **reading.keywords()
     )
-    return [model._users.list[p] if p >= 0 else u for u, p in zip(given, places, strict=True)]
+    printing.print_notes(evaluation.notes)
+    printing.print_result(display, asdict(evaluation), evaluation)
 
 
-def _named(model: Recommender, items: list[Any]) -> dict[str, list[Any]]:
-    titles = [*model._items.titles, None]
-    if not any(titles):
-        return {"item": items}
-    return {
-        "item": items,
-        "title": [titles[i] or "" for i in model._items.names.find_all(items).tolist()],
-    }
+def predict(
+    model: SavedModel,
+    user: str | None = None,
+    items: Annotated[tuple[str, ...], Parameter(metavar="ITEM")] = (),
+    /,
+    *,
+    pairs: Path | None = None,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the predicted ratings of one user, or of the pairs in a file.
+
+    Parameters
+    ----------
+    user
+        an id
+    items
+        an id or a title
+    pairs
+        of users and items, as ids
+    """
+    from eckart._apps.ratings import listings
+
+    if pairs is not None and not items:
+        listing = listings.predict_pairs(_load(model), pairs)
+    elif pairs is None and user is not None and items:
+        listing = listings.predict_for_user(_load(model), user, items, note=printing.print_note)
+    else:
+        raise InputError("Give either a user and items, or --pairs FILE.")
+    printing.print_listing(display, listing, key="predictions", output=output)
 
 
-def _rating(text: str) -> tuple[str, float | None]:
+def recommend(
+    model: SavedModel,
+    users: Annotated[tuple[str, ...], Parameter(metavar="USER")] = (),
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    rated: Annotated[tuple[str, ...], Parameter(alias="--liked", metavar="ITEM[=RATING]")] = (),
+    by: Literal["interest", "rating"] = "interest",
+    display: Display = DISPLAY,
+) -> None:
+    """List unseen items for some users, for all, or for a new one.
+
+    Parameters
+    ----------
+    users
+        default: all
+    rated
+        by a new user
+    by
+        what to rank by
+    """
+    from eckart._apps.ratings import listings
+
+    if rated and (users or by != "interest"):
+        raise InputError("--rated describes a new user. Leave out the users and --by.")
+    recommender = _load(model)
+    if rated:
+        ratings = dict(map(_item_and_rating, rated))
+        listing = listings.recommend_to_newcomer(recommender, ratings, n=top)
+    else:
+        listing = listings.recommend(recommender, users, n=top, by=by, note=printing.print_note)
+    printing.print_listing(display, listing, key="recommendations", output=output)
+
+
+def similar(
+    model: SavedModel,
+    item: str,
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the items most like one.
+
+    Parameters
+    ----------
+    item
+        an id or a title
+    """
+    from eckart._apps.ratings import listings
+
+    listing = listings.similar(_load(model), item, n=top)
+    printing.print_listing(display, listing, key="similar", output=output)
+
+
+def concepts(
+    model: SavedModel,
+    /,
+    *,
+    top: Top = 5,
+    rank: Annotated[int | None, RANK] = None,
+    map_file: MapOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the concepts, and draw a map of the items if one is asked for.
+
+    Parameters
+    ----------
+    rank
+        how many concepts (default: up to 10)
+    """
+    recommender = _load(model)
+    found = recommender.concepts(rank, top)
+    lines = []
+    for number, concept in enumerate(found, start=1):
+        lines.append(f"Concept {number}: strength {concept.strength:.4f}")
+        lines += _members(recommender, concept)
+    if map_file is not None:
+        printing.save_map(map_file, recommender)
+    facts = {"concepts": [concept._asdict() for concept in found]}
+    printing.print_result(display, facts, "\n".join(lines))
+
+
+def _load(path: Path) -> Recommender:
+    from eckart import Recommender
+
+    return load_model(path, Recommender, made_by="eckart ratings fit")
+
+
+def _item_and_rating(text: str) -> tuple[str, float | None]:
+    """Split ``ITEM=RATING``. Where no number follows an equals sign, it all names the item."""
     item, _, rating = text.rpartition("=")
+    if not item:
+        return text, None
     try:
-        return (item, float(rating)) if item else (text, None)
+        return item, float(rating)
     except ValueError:
         return text, None
+
+
+def _members(model: Recommender, concept: Concept) -> list[str]:
+    """Write a line each for a concept's items, its opposite items and its users, if it has any."""
+    names_by_label = {
+        "items": [model.title(item) for item, _ in concept.items],
+        "opposite": [model.title(item) for item, _ in concept.opposite],
+        "users": [str(user) for user, _ in concept.users],
+    }
+    return [
+        f"  {label:<10}{printable('; '.join(names))}"
+        for label, names in names_by_label.items()
+        if names
+    ]

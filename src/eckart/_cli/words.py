@@ -1,131 +1,166 @@
-"""``eckart words``: fit word vectors, and ask them."""
+"""``eckart words``: fitting word vectors, and asking them."""
 
-from __future__ import annotations
-
-import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from eckart._cli import arguments, files, output
+from cyclopts import Parameter
+
+from eckart._cli import printing
+from eckart._cli.corpus import TEXT_READING, Corpus, TextReading
+from eckart._cli.files import Output, load_model
+from eckart._cli.options import (
+    DISPLAY,
+    OUTPUT,
+    RANK,
+    SWITCH,
+    Display,
+    ListOutput,
+    MapOutput,
+    ModelOutput,
+    SavedModel,
+    Top,
+)
 
 if TYPE_CHECKING:
     from eckart import WordVectors
 
-SUMMARY = "learn word vectors from plain text, and find similar words and analogies"
-EXAMPLE = "eckart words fit books/ -o words.npz"
+type Word = Annotated[str, Parameter(help="a word")]
 
 
-class Fit:
-    SUMMARY = "learn word vectors from text files, folders, JSON Lines or a CSV column"
-    EXAMPLE = EXAMPLE
+def fit(
+    corpus: Corpus,
+    /,
+    *,
+    output: ModelOutput,
+    rank: Annotated[int, RANK] = 100,
+    min_count: int = 5,
+    max_words: int = 200_000,
+    window: int = 5,
+    context: Literal["window", "document"] = "window",
+    reading: TextReading = TEXT_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Learn word vectors from a corpus, and save them.
 
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_corpus(parser)
-        add = parser.add_argument
-        add("--rank", "--dim", dest="dim", type=int, default=100, metavar="K", help="default: 100")
-        add("--min-count", type=int, default=5, metavar="N", help="of a word (default: 5)")
-        add("--max-words", type=int, default=200_000, metavar="N", help="default: 200000")
-        add("--window", type=int, default=5, metavar="N", help="words to each side (default: 5)")
-        add("--context", default="window", choices=["window", "document"], help="what is counted")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        from eckart import WordVectors
-
-        files.require_outputs([options.output], options.corpus)
-        settings = arguments.picked(options, "dim min_count max_words window context")
-        model = WordVectors(**settings).fit(options.corpus, **arguments.corpus_reading(options))
-        output.save_fitted(options, model, {"words": len(model), "dim": model.dim})
-
-
-class Similar:
-    SUMMARY = "list the words nearest to some, or draw them all on a map"
-    EXAMPLE = "eckart words similar words.npz king river --map words.png"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        parser.add_argument("words", nargs="+", metavar="WORD", help="-n 0 draws these alone")
-        arguments.add_map(parser)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([files.table_output(options), options.map], [options.model])
-        model, asked = _model(options), options.words if options.n else []
-        rows = [(word, *pair) for word in asked for pair in model.similar(word, options.n)]
-        if options.map:
-            words = dict.fromkeys([*options.words, *(row[1] for row in rows)])
-            output.save_map(options.map, model, list(words))
-        output.show_table(options, "similar", output.by_column(("to", "word", "score"), rows))
-
-
-class Analogy:
-    SUMMARY = "A is to B as C is to what?"
-    EXAMPLE = "eckart words analogy words.npz man king woman"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_query(parser)
-        for name in "abc":
-            parser.add_argument(name, metavar=name.upper(), help="a word")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([files.table_output(options)], [options.model])
-        found = _model(options).analogy(options.a, options.b, options.c, options.n)
-        output.show_table(options, "analogy", output.by_column(("word", "score"), found))
-
-
-class Evaluate:
-    SUMMARY = "score the vectors on files of rated pairs or of analogies"
-    EXAMPLE = "eckart words evaluate words.npz wordsim353.tsv questions-words.txt"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_output(parser)
-        meaning = "two words and a rating on each line, or four words"
-        parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help=meaning)
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([files.table_output(options)], [options.model, *options.files])
-        model = _model(options)
-        rows = [(str(path), *model.evaluate(path)) for path in options.files]
-        names = "file", "measure", "score", "used", "total"
-        output.show_table(options, "scores", output.by_column(names, rows))
-
-
-class Export:
-    SUMMARY = "write the vectors in word2vec's format, which gensim loads"
-    EXAMPLE = "eckart words export words.npz -o vectors.bin"
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        arguments.add_model(parser)
-        arguments.add_output(parser, "the vectors", required=True)
-        switch = argparse.BooleanOptionalAction
-        parser.add_argument("--binary", action=switch, help="default: for a name that ends in .bin")
-
-    @staticmethod
-    def run(options: argparse.Namespace) -> None:
-        files.require_outputs([options.output], [options.model])
-        (model := _model(options)).export(options.output, options.binary)
-        output.saved(options.output)
-        output.show(options, {"words": len(model), "dim": model.dim}, model._summary())
-
-
-COMMANDS = {
-    "fit": Fit,
-    "similar": Similar,
-    "analogy": Analogy,
-    "evaluate": Evaluate,
-    "export": Export,
-}
-
-
-def _model(options: argparse.Namespace) -> WordVectors:
+    Parameters
+    ----------
+    rank
+        the length of each vector
+    min_count
+        leave out rarer words
+    max_words
+        keep only the commonest
+    window
+        words to each side
+    context
+        what is counted
+    """
     from eckart import WordVectors
 
-    return files.load_model(options.model, WordVectors, "eckart words fit")
+    vectors = WordVectors(
+        dim=rank, min_count=min_count, max_words=max_words, window=window, context=context
+    )
+    vectors.fit(
+        corpus, split=reading.split, text_field=reading.text_field, encoding=reading.encoding
+    )
+    printing.save_model(display, vectors, output, _facts(vectors))
+
+
+def similar(
+    model: SavedModel,
+    words: Annotated[list[str], Parameter(metavar="WORD")],
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    map_file: MapOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the words nearest to some, and draw them all on a map if one is asked for.
+
+    Parameters
+    ----------
+    words
+        one or several; -n 0 draws these alone
+    """
+    vectors = _load(model)
+    rows = []
+    if top != 0:
+        for word in words:
+            rows += [(word, neighbour, score) for neighbour, score in vectors.similar(word, top)]
+    listing = printing.listing_of(rows, headings=("to", "word", "score"))
+    if map_file is not None:
+        distinct_words = dict.fromkeys([*words, *listing["word"]])
+        printing.save_map(map_file, vectors, list(distinct_words))
+    printing.print_listing(display, listing, key="similar", output=output)
+
+
+def analogy(
+    model: SavedModel,
+    a: Word,
+    b: Word,
+    c: Word,
+    /,
+    *,
+    top: Top = 10,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """List the words that are to ``c`` as ``b`` is to ``a``."""
+    answers = _load(model).analogy(a, b, c, top)
+    listing = printing.listing_of(answers, headings=("word", "score"))
+    printing.print_listing(display, listing, key="analogy", output=output)
+
+
+def evaluate(
+    model: SavedModel,
+    files: Annotated[list[Path], Parameter(metavar="FILE")],
+    /,
+    *,
+    output: ListOutput = None,
+    display: Display = DISPLAY,
+) -> None:
+    """Score the vectors on each of some test files.
+
+    Parameters
+    ----------
+    files
+        two words and a rating on each line, or four words
+    """
+    vectors = _load(model)
+    rows = [(str(path), *vectors.evaluate(path)) for path in files]
+    listing = printing.listing_of(rows, headings=("file", "measure", "score", "used", "total"))
+    printing.print_listing(display, listing, key="scores", output=output)
+
+
+def export(
+    model: SavedModel,
+    /,
+    *,
+    output: Annotated[Output, OUTPUT],
+    binary: Annotated[bool | None, SWITCH] = None,
+    display: Display = DISPLAY,
+) -> None:
+    """Write the vectors in word2vec's format.
+
+    Parameters
+    ----------
+    output
+        the vectors
+    binary
+        default: for a name that ends in .bin
+    """
+    vectors = _load(model)
+    vectors.export(output, binary=binary)
+    printing.note_saved(output)
+    printing.print_result(display, _facts(vectors), vectors._summary())
+
+
+def _load(path: Path) -> WordVectors:
+    from eckart import WordVectors
+
+    return load_model(path, WordVectors, made_by="eckart words fit")
+
+
+def _facts(vectors: WordVectors) -> printing.Facts:
+    return {"words": len(vectors), "dim": vectors.dim}

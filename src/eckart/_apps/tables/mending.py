@@ -1,0 +1,65 @@
+"""Mending a table: the same rows, columns and labels, without its noise or without its gaps."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from eckart._apps.tables.completion import complete
+from eckart._apps.tables.labels import in_file_order
+from eckart._apps.tables.reading import describe_gaps, fill_gaps, find_gaps, read_measurements
+from eckart._apps.tables.roles import Roles
+from eckart._apps.tables.shrinkage import denoise
+from eckart._base.files import PathLike
+from eckart._base.types import Array
+from eckart._engine.decomposition import Decomposition
+from eckart._io.dialect import Dialect
+from eckart._io.table import Table
+from eckart._io.write import Columns
+
+
+class Mended(NamedTuple):
+    """A table, the numbers that take the place of its own, and the fit that gave them."""
+
+    table: Table
+    values: Array
+    fit: Decomposition
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each decision, from reading the table to mending it."""
+        return self.table.notes
+
+    def columns(self) -> Columns:
+        """Give the labels and the new numbers, in the order of the table's file."""
+        return in_file_order(self.table, self.values)
+
+
+def read_for_mending(
+    path: PathLike, dialect: Dialect, *, labels: Sequence[str], use: Sequence[str]
+) -> Table:
+    """Read a table. The columns in ``labels`` stay as they are, and those in ``use`` are mended."""
+    return read_measurements(path, dialect, Roles(labels, use))
+
+
+def denoise_table(table: Table, *, sigma: float | None, center: bool) -> Mended:
+    """Remove a table's noise. Its gaps are filled first, since shrinkage needs every cell."""
+    gaps = find_gaps(table)
+    if gaps is not None:
+        fill_gaps(table, gaps)
+    fit = denoise(table.values, sigma, center=center)
+    if fit.rank == 0:
+        table.notes.append("Nothing stands above the noise, so nothing of the pattern is left.")
+    return Mended(table, fit.reconstruct(), fit)
+
+
+def complete_table(table: Table, *, rank: int | Literal["auto"], center: bool) -> Mended:
+    """Fill a table's gaps from a low-rank fit. The cells that it has keep their values."""
+    gaps = find_gaps(table)
+    fit = complete(table.values, rank, center=center)
+    if gaps is None:
+        table.notes.append("No cell is missing.")
+        return Mended(table, table.values, fit)
+    table.notes.append(f"Filled {describe_gaps(table, gaps)}.")
+    filled = np.where(gaps, fit.reconstruct(), table.values)
+    return Mended(table, filled, fit)
