@@ -14,46 +14,24 @@ from eckart._base.errors import InputError
 from eckart._base.types import Array, is_a, result_type
 from eckart._io.arrays import (
     as_matrix,
+    as_numbers,
     is_linear_operator,
     is_sparse,
     require_matrix_shape,
     with_gaps_as_nan,
 )
+from eckart._io.frames import is_dask_frame
 
-_ON_DISK = ("h5py", "zarr", "anndata")
-
-
-def dense_matrix(A: Any, gaps: bool = False) -> Array:
-    """Whatever ``svd`` takes, as floats in this process's memory. Not to be written to."""
-    A = open_input(with_gaps_as_nan(A) if gaps else A, None)
-    dtype = result_type(dtype_of(A))
-    if not isinstance(A, np.ndarray) or A.dtype != dtype:
-        purpose = f"A dense {A.shape[0]:,} x {A.shape[1]:,} matrix"
-        size = math.prod(A.shape) * dtype.itemsize
-        memory.require(size, purpose, "Use eckart.svd, which needs none.")
-    if is_linear_operator(A):
-        raise InputError("This needs the entries, and a LinearOperator has none. Give an array.")
-    A = A.load() if is_stored(A) else to_host(A)
-    return np.asarray(A.toarray() if is_sparse(A) else A, dtype)
-
-
-def is_elsewhere(A: Any) -> bool:
-    """Whether ``A`` is on a disk, a cluster or a device, so that converting it would move it."""
-    if type(A) is np.ndarray:
-        return False
-    named = isinstance(A, str | os.PathLike) or hasattr(A, "to_dask_array")
-    return named or _is_on_disk(A) or is_stored(A) or is_lazy(A) or device_of(A) is not None
-
-
-def _is_on_disk(A: object) -> bool:
-    return isinstance(A, np.memmap) or type(A).__module__.partition(".")[0] in _ON_DISK
-
-
-def is_stored(A: object) -> bool:
-    return is_a(A, "eckart._io.stored.matrix", "StoredMatrix")
+DISK_LIBRARIES = ("h5py", "zarr", "anndata")
 
 
 def open_input(A: Any, budget: int | None) -> Any:
+    """Return the input as a matrix with a shape and a dtype, and leave it where it lies.
+
+    The result is a NumPy or SciPy matrix, a ``LinearOperator``, a `StoredMatrix`, or a Dask, torch
+    or CuPy array. ``budget`` is the memory in bytes within which a file is read.
+    """
+    # The readers are imported here, so that an array in memory does not wait for them.
     if isinstance(A, str | os.PathLike):
         from eckart._io.matrix import open_matrix
 
@@ -62,15 +40,63 @@ def open_input(A: Any, budget: int | None) -> Any:
         from eckart._io.containers import as_stored
 
         A = as_stored(A)
-    elif hasattr(A, "to_dask_array"):
+    elif is_dask_frame(A):
         A = A.to_dask_array(lengths=True)
+
     if is_lazy(A):
-        A = with_known_shape(A)
+        A = _with_known_shape(A)
     elif not is_stored(A) and device_of(A) is None:
         return as_matrix(A)
     require_matrix_shape(tuple(A.shape))
     return A
 
 
-def with_known_shape(A: Any) -> Any:
-    return A.copy().compute_chunk_sizes() if any(map(math.isnan, A.shape)) else A
+def dense_matrix(A: Any, gaps: bool = False) -> Array:
+    """Return whatever ``svd`` takes as floats in this process's memory, not to be written to.
+
+    With ``gaps``, a missing cell becomes NaN where it would otherwise be refused.
+    """
+    if gaps:
+        A = with_gaps_as_nan(A)
+    elif is_dask_frame(A):
+        A = as_numbers(A)  # while its columns still have their names and types
+    A = open_input(A, budget=None)
+    dtype = result_type(dtype_of(A))
+    needs_copy = not isinstance(A, np.ndarray) or A.dtype != dtype
+    if needs_copy:
+        size = math.prod(A.shape) * dtype.itemsize
+        purpose = f"A dense {A.shape[0]:,} x {A.shape[1]:,} matrix"
+        memory.require(size, purpose, remedy="Use eckart.svd, which needs none.")
+    if is_linear_operator(A):
+        raise InputError("This needs the entries, and a LinearOperator has none. Give an array.")
+    A = A.load() if is_stored(A) else to_host(A)
+    if is_sparse(A):
+        A = A.toarray()
+    return np.asarray(A, dtype)
+
+
+def is_elsewhere(A: Any) -> bool:
+    """Whether ``A`` is on a disk, a cluster or a device, so that converting it would move it."""
+    if type(A) is np.ndarray:  # the usual case is answered first
+        return False
+    on_disk = isinstance(A, str | os.PathLike) or _is_on_disk(A) or is_stored(A)
+    on_cluster = is_lazy(A) or is_dask_frame(A)
+    return on_disk or on_cluster or device_of(A) is not None
+
+
+def is_stored(A: object) -> bool:
+    """Whether ``A`` is a `StoredMatrix`, without importing that class."""
+    return is_a(A, "eckart._io.stored.matrix", "StoredMatrix")
+
+
+def _with_known_shape(A: Any) -> Any:
+    """Return a Dask array with the sizes of its chunks computed, if they are unknown."""
+    if not any(math.isnan(length) for length in A.shape):
+        return A
+    return A.copy().compute_chunk_sizes()  # which would otherwise change the user's array
+
+
+def _is_on_disk(A: object) -> bool:
+    """Whether ``A`` is a memory map, or an open object of a library for arrays on disk."""
+    library = type(A).__module__.partition(".")[0]
+    return isinstance(A, np.memmap) or library in DISK_LIBRARIES

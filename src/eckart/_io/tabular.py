@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from eckart._base.errors import InputError
-from eckart._base.spans import as_slice, row_batches
-from eckart._base.types import Array
 from eckart._io import cells
-from eckart._io.arrays import column_names
 from eckart._io.columns import Chooser, Converter, Found
 from eckart._io.dialect import Dialect
+from eckart._io.frames import FrameColumns, frame_as_columns, is_frame
 from eckart._io.inputs import dense_matrix
 from eckart._io.layout import Layout
 from eckart._io.matrix import open_matrix
@@ -24,73 +20,74 @@ from eckart._io.table import Table, unique_names
 
 
 def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
+    """Read a path, a frame, a dict of columns or a matrix as a table.
+
+    ``choose`` is shown what each column holds, and says which of them to keep as labels.
+    """
     notes: list[str] = []
     if isinstance(source, str | os.PathLike):
         source = open_matrix(source, dialect, note=notes.append, choose=choose)
+
     if isinstance(source, Table):
         table = source
-    elif isinstance(source, pa.Table | dict) or column_names(source) is not None:
-        table = _from_frame(source, dialect, choose)
+    elif isinstance(source, dict):
+        table = _from_columns(_dict_as_columns(source), dialect, choose)
+    elif is_frame(source):
+        table = _from_columns(frame_as_columns(source), dialect, choose)
     else:
         table = _from_matrix(source, dialect, choose)
     return replace(table, notes=notes + table.notes)
 
 
-def _from_frame(frame: Any, dialect: Dialect, choose: Chooser) -> Table:
-    has_index, values = False, None
-    if hasattr(frame, "iloc"):
-        has_index = not _is_default(frame.index)
-        names = [frame.index.name or ""] * has_index + list(frame.columns)
-        columns, values = _by_blocks(frame, has_index)
-    elif isinstance(frame, dict):
-        names, columns = list(frame), list(map(cells.from_typed, frame.values()))
-    else:
-        frame = frame if isinstance(frame, pa.Table) else pa.table(frame)
-        stored = (frame.schema.pandas_metadata or {}).get("index_columns", [])
-        index = [name for name in stored if name in frame.column_names]
-        if has_index := bool(index):
-            frame = frame.select([*index, *(n for n in frame.column_names if n not in index)])
-        names = ["" if name == "__index_level_0__" else name for name in frame.column_names]
-        columns = list(map(cells.from_typed, frame.columns))
-    if len(lengths := set(map(len, columns))) != 1 or 0 in lengths:
+def _dict_as_columns(source: dict[Any, Any]) -> FrameColumns:
+    """Take a dict of columns apart as a frame is."""
+    columns = [cells.from_typed(column) for column in source.values()]
+    return FrameColumns(list(source), columns, has_index=False)
+
+
+def _from_columns(frame: FrameColumns, dialect: Dialect, choose: Chooser) -> Table:
+    """Sort a frame's columns into numbers and labels, by the rules for a file's."""
+    columns = [
+        column if isinstance(column, np.ndarray) else cells.from_typed(column)
+        for column in frame.columns
+    ]
+    lengths = {len(column) for column in columns}
+    if len(lengths) != 1 or 0 in lengths:
         raise InputError("The table is empty, or its columns differ in length.")
-    layout = Layout("", dialect.decimal, 0, [str(name).strip() for name in names], has_index)
-    return Converter(layout, choose, dialect.missing).table(columns, values=values)
-
-
-def _by_blocks(frame: Any, has_index: bool) -> tuple[list[Any], Array]:
-    """A pandas frame's columns, and a row for each in which plain numbers are already copied.
-    Columns of one type lie together, and taking them one by one would cost more than the SVD."""
-    by_type = defaultdict(list)
-    for place, dtype in enumerate(frame.dtypes):
-        by_type[dtype if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else None].append(
-            place
-        )
-    columns = {i: cells.from_typed(frame.iloc[:, i]) for i in by_type.pop(None, ())}
-    values = np.empty((has_index + frame.shape[1], len(frame)))
-    for places in by_type.values():
-        block = frame.iloc[:, as_slice(places)].to_numpy()
-        columns.update(zip(places, block.T, strict=True))
-        for rows in row_batches(block):
-            values[has_index:, rows][as_slice(places)] = block[rows].T
-    index = [cells.from_typed(frame.index)] if has_index else []
-    return [*index, *(columns[place] for place in range(frame.shape[1]))], values
-
-
-def _is_default(index: Any) -> bool:
-    return index.name is None and np.array_equal(index, np.arange(len(index)))
+    layout = Layout(
+        delimiter="",
+        decimal=dialect.decimal,
+        skip_lines=0,
+        names=[str(name).strip() for name in frame.names],
+        has_index=frame.has_index,
+    )
+    converter = Converter(layout, choose, marks=dialect.missing)
+    return converter.table(columns, values=frame.values)
 
 
 def _from_matrix(matrix: Any, dialect: Dialect, choose: Chooser) -> Table:
+    """Make a table of a bare matrix, whose columns are named by their positions."""
     values = dense_matrix(matrix, gaps=True)
     if values.dtype.kind == "c":
         raise InputError("A table holds real numbers. Use eckart.svd for a complex matrix.")
     if dialect.missing:
-        cells.blank_out(values := values.copy(), dialect.missing)
-    heading, notes = unique_names([""] * values.shape[1]), list[str]()
-    names, empty = list(heading), np.asarray(np.isnan(values).all(axis=0))
-    label = choose(Found(heading, values.T, np.zeros_like(empty), empty, None, notes))
-    labels = {names[i]: cells.as_text(values[:, i]) for i in label.nonzero()[0]}
-    numeric = [name for name in names if name not in labels]
-    values = values[:, ~label] if labels else values
-    return Table(values, numeric, labels, heading, np.arange(len(values)), notes)
+        values = values.copy()  # the user's array is never written to
+        cells.blank_out(values, dialect.missing)
+
+    heading = unique_names([""] * values.shape[1])
+    names = list(heading)
+    notes: list[str] = []
+    empty = np.asarray(np.isnan(values).all(axis=0))
+    found = Found(
+        heading, values=values.T, text=np.zeros_like(empty), empty=empty, cells=None, notes=notes
+    )
+    is_label = choose(found)
+    labels = {names[i]: cells.as_text(values[:, i]) for i in np.flatnonzero(is_label)}
+    return Table(
+        values=values[:, ~is_label] if labels else values,
+        names=[name for name in names if name not in labels],
+        labels=labels,
+        heading=heading,
+        rows=np.arange(len(values)),
+        notes=notes,
+    )
