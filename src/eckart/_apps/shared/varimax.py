@@ -1,36 +1,65 @@
 """Kaiser's varimax rotation (1958)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from eckart._base.types import Array
 from eckart._engine.svd import svd
 
-MAX_STEPS, SETTLED = 1000, 1e-12
+MAX_STEPS = 1000
+LEAST_STEPS = 4
+SETTLED = 1e-12  # the relative change of the criterion in a step
+NEGLIGIBLE = 1e-8  # of the longest row; the direction of a shorter one is only rounding
+NUDGE = 1e-2
 
 
 def varimax(loadings: Array, s: Array, evens: bool = True) -> Array:
-    """The rotation after which each column of the data weighs on as few components as it can.
+    """Find the rotation after which each column of the data weighs on as few components as it can.
 
-    With ``evens``, rows get equal length first. The components come out strongest first, each
-    with its largest weight positive.
+    ``loadings`` has a row for each column of the data, and ``s`` holds the singular values. With
+    ``evens``, the rows are first given equal length (Kaiser's normalisation). The components come
+    out strongest first, each with its largest weight positive.
     """
     lengths = np.linalg.norm(loadings, axis=1)
-    used = lengths > 1e-8 * lengths.max()
+    used = lengths > NEGLIGIBLE * lengths.max()
     if not evens:
+        # One divisor for all rows, which makes the gradient as large as it is with unit rows.
         lengths[:] = np.mean(lengths[used] ** 4) ** 0.25
-    L, rotation, gain = loadings[used] / lengths[used, None], np.eye(len(s)), 0.0
-    for step in range(MAX_STEPS):
-        turned = L @ rotation
-        gradient = L.T @ (turned**3 - turned * (turned**2).mean(axis=0))
-        # The shift stops the iteration from swinging between two rotations, and the nudge takes
-        # it off a saddle, where two symmetric groups of columns would hold it.
-        nudge = np.triu(np.full_like(rotation, 1e-2 * (not step)), 1)
-        U, values, Vt = svd(gradient + len(L) / len(s) / 4 * (rotation + nudge), method="exact")
-        rotation, before, gain = U @ Vt, gain, float(values.sum())
-        if step > 2 and abs(gain - before) <= SETTLED * gain:
+    rotation = _maximise_criterion(loadings[used] / lengths[used, None])
+    rotation = _strongest_first(rotation, s)
+    return _largest_weights_positive(rotation, loadings)
+
+
+def _maximise_criterion(L: Array) -> Array:
+    """Climb the variance of the squared loadings, by the rotation nearest to its gradient."""
+    rows, rank = L.shape
+    # The shift stops the iteration from swinging between two rotations. The nudge takes its first
+    # step off a saddle, where two symmetric groups of columns would hold it.
+    shift = rows / rank / 4
+    nudge = np.triu(np.full((rank, rank), NUDGE), 1)
+
+    rotation = np.eye(rank)
+    previous = 0.0
+    for step in range(1, MAX_STEPS + 1):
+        rotated = L @ rotation
+        gradient = L.T @ (rotated**3 - rotated * (rotated**2).mean(axis=0))
+        anchor = rotation + nudge if step == 1 else rotation
+        U, values, Vt = svd(gradient + shift * anchor, method="exact")
+        rotation = U @ Vt
+        criterion = float(values.sum())
+        if step >= LEAST_STEPS and abs(criterion - previous) <= SETTLED * criterion:
             break
-    rotation = rotation[:, np.argsort(-((s / (s[0] or 1)) ** 2 @ rotation**2), stable=True)]
-    turned = loadings @ rotation
-    return np.asarray(rotation * np.sign(turned[abs(turned).argmax(axis=0), range(len(s))]))
+        previous = criterion
+    return rotation
+
+
+def _strongest_first(rotation: Array, s: Array) -> Array:
+    relative = s / (s[0] or 1)  # so that no square overflows
+    energies = relative**2 @ rotation**2
+    return rotation[:, np.argsort(-energies, stable=True)]
+
+
+def _largest_weights_positive(rotation: Array, loadings: Array) -> Array:
+    rotated = loadings @ rotation
+    heaviest_rows = abs(rotated).argmax(axis=0)
+    signs = np.sign(rotated[heaviest_rows, range(len(rotation))])
+    return np.asarray(rotation * signs)

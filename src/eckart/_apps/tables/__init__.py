@@ -1,1 +1,1 @@
-"""Tables: the estimators, denoising and completion, and the way from a file to a report."""
+"""Tables: principal components with a report, the estimators, denoising and completion."""

@@ -1,10 +1,10 @@
-"""Tiny matrices that are exactly of low rank, such as a times table with a cell left out.
+"""Completing tiny matrices that are exactly of low rank, such as a times table less one cell.
 
 With so few cells, the Bayesian fit settles for calling the pattern noise. But a fit with no
 residual, from fewer numbers than there are cells, is no accident.
 """
 
-from __future__ import annotations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,40 +12,71 @@ from eckart._base.types import Array
 from eckart._engine.svd import svd
 
 TINY = 150  # cells
-MAX_SWEEPS, STALLED = 2000, 1e-4
-EXACT = 1e-12
+EXACT = 1e-12  # the norm of the residual, with each column scaled to a largest entry of 1
+MAX_SWEEPS = 2000
+# The share of the error that a sweep must remove for another to follow: at first, and later on.
+LEAST_EARLY_GAIN = 1e-4
+LEAST_LATE_GAIN = 1e-2
+EARLY_SWEEPS = 50
 
 
-def exact_fit(A: Array, gaps: Array, rank: int | None) -> tuple[Array, Array, int] | None:
-    """``(U, V, sweeps)`` with ``U @ V.T`` equal to every observed cell, at the lowest rank."""
-    (m, n), seen = A.shape, ~gaps
-    sizes = np.nanmax(abs(A), axis=0).astype(float)
-    if not sizes.all():
+class ExactFit(NamedTuple):
+    """Factors for which ``U @ V.T`` equals every observed cell."""
+
+    U: Array
+    V: Array
+    sweeps: int
+
+
+def exact_fit(A: Array, gaps: Array, asked_rank: int | None) -> ExactFit | None:
+    """Find the exact fit of lowest rank, up to ``asked_rank``, if the observed cells prove one."""
+    m, n = A.shape
+    observed = ~gaps
+    column_sizes = np.nanmax(abs(A), axis=0).astype(float)
+    if not column_sizes.all():
         return None
-    filled = np.where(gaps, 0, A / sizes)
-    start = svd(np.where(gaps, filled.sum(axis=0) / seen.sum(axis=0), filled)).Vt.T
+    scaled = np.where(gaps, 0, A / column_sizes)
+
+    per_row = observed.sum(axis=1)
+    per_column = observed.sum(axis=0)
+    column_means = scaled.sum(axis=0) / per_column
+    start = svd(np.where(gaps, column_means, scaled)).Vt.T
+
     # Every row and column must have the cells to fix its own factors.
-    most = min(seen.sum(axis=0).min(), seen.sum(axis=1).min(), min(m, n) - 1, rank or n)
-    for k in range(1, most + 1):
-        if seen.sum() - k * (m + n - k) < (k != rank):
+    highest_rank = min(per_column.min(), per_row.min(), min(m, n) - 1, asked_rank or n)
+    for rank in range(1, highest_rank + 1):
+        # Only a cell beyond the free parameters is evidence. A rank that was asked for needs none.
+        parameters = rank * (m + n - rank)
+        cells_needed = parameters if rank == asked_rank else parameters + 1
+        if observed.sum() < cells_needed:
             return None
-        if fit := _alternate(filled, seen, start[:, :k]):
-            return fit[0], fit[1] * sizes[:, None], fit[2]
+        fit = _alternate(scaled, observed, start[:, :rank])
+        if fit is not None:
+            return fit._replace(V=fit.V * column_sizes[:, None])
     return None
 
 
-def _alternate(A: Array, seen: Array, V: Array) -> tuple[Array, Array, int] | None:
-    error = np.inf
+def _alternate(A: Array, observed: Array, V: Array) -> ExactFit | None:
+    """Run alternating least squares from ``V``, until the fit is exact or stops improving."""
+    previous_error = np.inf
     for sweep in range(1, MAX_SWEEPS):
-        U = np.linalg.qr(_least_squares(A, seen, V)).Q * np.sqrt(len(A))
-        V = _least_squares(A.T, seen.T, U)
-        before, error = error, float(np.linalg.norm((U @ V.T - A) * seen))
+        # Uncorrelated factors with a mean square of 1, as the model of a `Filler` has them.
+        basis = np.linalg.qr(_row_factors(A, observed, V)).Q
+        U = basis * np.sqrt(len(A))
+        V = _row_factors(A.T, observed.T, U)
+
+        error = float(np.linalg.norm(np.where(observed, U @ V.T - A, 0)))
         if error < EXACT:
-            return U, V, sweep
-        if error > before * (1 - STALLED) or (sweep > 50 and error > before * 0.99):
+            return ExactFit(U, V, sweep)
+        least_gain = LEAST_EARLY_GAIN if sweep <= EARLY_SWEEPS else LEAST_LATE_GAIN
+        if error > previous_error * (1 - least_gain):
             break
+        previous_error = error
     return None
 
 
-def _least_squares(A: Array, seen: Array, V: Array) -> Array:
-    return np.asarray((np.linalg.pinv(seen[:, :, None] * V) @ A[:, :, None])[..., 0])
+def _row_factors(A: Array, observed: Array, V: Array) -> Array:
+    """Solve ``V @ u ≈ row`` by least squares over the observed cells, for each row of ``A``."""
+    designs = np.where(observed[:, :, None], V, 0)
+    solutions = np.linalg.pinv(designs) @ A[:, :, None]
+    return np.asarray(solutions[..., 0])

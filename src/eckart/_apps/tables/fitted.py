@@ -1,10 +1,6 @@
-"""A decomposition from factors that were fitted to a matrix, and are not its own SVD."""
-
-from __future__ import annotations
+"""Making a `Decomposition` from factors that were fitted to a matrix, and are not its own SVD."""
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,43 +13,69 @@ from eckart._io.arrays import distinct_names
 
 
 def from_factors(
-    given: Any, A: Array, left: Array, right: Array, mean: Any, rank: int | None, info: Info
+    left: Array,
+    right: Array,
+    *,
+    matrix: Array,
+    mean: Array | None,
+    info: Info,
+    given: object,
+    rank: int | None = None,
 ) -> Decomposition:
-    """The SVD of ``left @ right``, cut or padded with zeros to ``rank``, with its distance from
-    the observed cells of ``A - mean``. It lives where ``given`` does."""
-    rank = min(len(right), *A.shape) if rank is None else rank
-    whole = Options(tol=0, progress=False, once=True)
-    padding = max(rank - len(right), not len(right))
-    outer = decompose(np.pad(left, ((0, 0), (0, padding))), whole)
-    middle = (outer.s[:, None] * outer.Vt) @ np.pad(right, ((0, padding), (0, 0)))
-    inner = decompose(middle, whole).truncate(rank)
-    U, s, Vt = outer.U @ inner.U, inner.s, inner.Vt
-    leftover, along = _misfit(A, mean, U, s, Vt)
-    result = Decomposition(
-        U.astype(A.dtype, copy=False),
-        s.astype(A.real.dtype),
-        Vt.astype(A.dtype),
-        None if mean is None else mean.astype(A.dtype),
-        None,
-        None,
-        info,
-        _leftover=leftover,
-        _columns=distinct_names(given),
-        # Without a component, the squared error grows by s² + 2 s uᴴ R v.
-        _explained=np.sqrt(s) * np.sqrt((s + 2 * along).clip(0)),
-    )
+    """Return the SVD of ``left @ right``, with its distance from the cells of ``matrix - mean``.
+
+    Missing cells do not count. The result is cut to ``rank``, or padded to it with zeros. It has
+    the column names of ``given``, the user's own input, and lives where that does.
+    """
+    if rank is None:
+        rank = min(len(right), *matrix.shape)
+    U, s, Vt = _svd_of_product(left, right, rank)
+    leftover, along = _measure_residual(matrix, mean, U, s, Vt)
+    # Without a component, the squared error grows by s² + 2 s uᴴ R v.
+    explained = np.sqrt(s) * np.sqrt((s + 2 * along).clip(min=0))
+
+    rounded_mean = mean_remainder = None
     if mean is not None:
-        result = replace(result, _mean_remainder=mean - result.mean)
+        rounded_mean = mean.astype(matrix.dtype)
+        mean_remainder = mean - rounded_mean
+    result = Decomposition(
+        U=U.astype(matrix.dtype, copy=False),
+        s=s.astype(matrix.real.dtype),
+        Vt=Vt.astype(matrix.dtype),
+        mean=rounded_mean,
+        scale=None,
+        residuals=None,
+        info=info,
+        _leftover=leftover,
+        _mean_remainder=mean_remainder,
+        _columns=distinct_names(given),
+        _explained=explained,
+    )
     return result._beside(given)
 
 
-def _misfit(A: Array, mean: Any, U: Array, s: Array, Vt: Array) -> tuple[float, Array]:
-    """The norm of the residual R over the observed cells, and each ``uᴴ R v``."""
-    norm, along = 0.0, np.zeros(len(s))
+def _svd_of_product(left: Array, right: Array, rank: int) -> tuple[Array, Array, Array]:
+    """Return ``rank`` triplets of ``left @ right``, without forming the product."""
+    width = max(len(right), rank, 1)  # an empty matrix has no SVD
+    padding = width - len(right)
+    whole = Options(tol=0, progress=False, once=True)
+    outer = decompose(np.pad(left, ((0, 0), (0, padding))), whole)
+    core = (outer.s[:, None] * outer.Vt) @ np.pad(right, ((0, padding), (0, 0)))
+    inner = decompose(core, whole).truncate(rank)
+    return outer.U @ inner.U, inner.s, inner.Vt
+
+
+def _measure_residual(
+    A: Array, mean: Array | None, U: Array, s: Array, Vt: Array
+) -> tuple[float, Array]:
+    """Return the norm of the residual R over the observed cells, and each ``uᴴ R v``."""
+    offset = 0 if mean is None else mean
+    norm = 0.0
+    along = np.zeros(len(s))
     for rows in row_batches(A):
-        rest = A[rows] - (0 if mean is None else mean) - (U[rows] * s) @ Vt
-        rest[np.isnan(rest)] = 0
-        along += np.vecdot(U[rows].T, Vt.conj() @ rest.T).real
-        peak = float(abs(rest).max()) or 1.0
-        norm = math.hypot(norm, peak * float(np.linalg.norm(rest / peak)))
+        residual = A[rows] - offset - (U[rows] * s) @ Vt
+        residual[np.isnan(residual)] = 0
+        along += np.vecdot(U[rows].T, Vt.conj() @ residual.T).real
+        peak = float(abs(residual).max()) or 1.0  # divided out, so that no square overflows
+        norm = math.hypot(norm, peak * float(np.linalg.norm(residual / peak)))
     return norm, along

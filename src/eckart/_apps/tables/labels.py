@@ -1,11 +1,10 @@
-"""Putting a table's labels to use: naming rows, grouping them, and going beside results."""
-
-from __future__ import annotations
+"""Using a table's labels: to name rows, to group them, and to stand beside the results."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from eckart._base.spans import spread_rows
@@ -13,83 +12,129 @@ from eckart._base.types import Array
 from eckart._io import cells
 from eckart._io.table import Table, listed
 
-SAMPLE = 5000
-MAX_GROUPS, MAX_CANDIDATES = 20, 50
+if TYPE_CHECKING:
+    from eckart._io.write import Columns
+
+SAMPLE = 5000  # rows that a label is judged by
+MAX_CANDIDATES = 50  # labels that are considered for naming or grouping
+MAX_GROUPS = 20
+MAX_GROUP_NAME = 200  # characters
+
+
+class _NamingMerit(NamedTuple):
+    """How well a label would name the rows. The greater one is better."""
+
+    distinct_share: float
+    """Rounded, so that labels which are about as distinct tie."""
+    is_words: bool
 
 
 def drop_empty(table: Table, candidates: Sequence[str]) -> None:
-    empty = [
-        n
-        for n in candidates
-        if n in table.labels and cells.matches(table.labels[n], cells.MISSING).all()
-    ]
-    for name in empty:
-        del table.labels[name]
-    if named := [name for name in empty if table.heading[name]]:
+    """Remove those of ``candidates`` that are labels with nothing in them."""
+    named = []
+    for name in candidates:
+        if name in table.labels and cells.matches(table.labels[name], cells.MISSING).all():
+            del table.labels[name]
+            # A column without even a heading is only a separator too many, and not worth a note.
+            if table.heading[name]:
+                named.append(name)
+    if named:
         table.notes.append(f"Left out as empty: {listed(named)}.")
 
 
 def naming_column(table: Table, target: str | None) -> str | None:
-    """The label that comes nearest to telling every row apart; words before numbers."""
-
-    def merit(name: str) -> tuple[float, bool]:
-        column = table.labels[name][:SAMPLE]
-        share = len(pc.unique(column)) / len(column)
-        return share, not cells.is_number(column[0].as_py())
-
-    merits = {name: merit(name) for name in list(table.labels)[:MAX_CANDIDATES] if name != target}
-    good = [name for name, (share, _) in merits.items() if share > 0.5]
-    return max(good, key=lambda name: (round(merits[name][0], 1), merits[name][1]), default=None)
+    """Choose the label that comes nearest to telling every row apart; words before numbers."""
+    merits = {}
+    for name in _candidates(table):
+        sample = table.labels[name][:SAMPLE]
+        distinct_share = _count_distinct(sample) / len(sample)
+        if name != target and distinct_share > 0.5:
+            is_words = not cells.is_number(sample[0].as_py())
+            merits[name] = _NamingMerit(round(distinct_share, 1), is_words)
+    return max(merits, key=lambda name: merits[name], default=None)
 
 
 def grouping_column(table: Table, U: Array) -> str | None:
-    """The label whose groups lie furthest apart on the first two components."""
+    """Choose the label whose groups are tightest on the first two components."""
     rows = spread_rows(len(U), SAMPLE)
-    points, best = U[rows, :2] - U[rows, :2].mean(axis=0), (-np.inf, None)
-    for name in list(table.labels)[:MAX_CANDIDATES]:
-        if len(pc.unique(table.labels[name][:SAMPLE])) > 3 * MAX_GROUPS:
+    points = U[rows, :2] - U[rows, :2].mean(axis=0)
+    variances = {}
+    for name in _candidates(table):
+        # A quick look first. It leaves room for spellings that `groups` will merge.
+        if _count_distinct(table.labels[name][:SAMPLE]) > 3 * MAX_GROUPS:
             continue
-        _, members, sizes = np.unique(groups(table, name, rows), False, True, True)
-        if 1 < len(sizes) <= min(MAX_GROUPS, len(rows) / 2):
-            between = sum((np.bincount(members, axis) ** 2 / sizes).sum() for axis in points.T)
-            within = ((points**2).sum() - between) / (len(rows) - len(sizes))
-            best = max(best, (-within, name), key=lambda found: found[0])  # type: ignore[assignment]
-    return best[1]
+        found = np.unique_all(groups(table, name, rows))
+        if 1 < len(found.counts) <= min(MAX_GROUPS, len(rows) / 2):
+            variances[name] = _variance_within(points, found.inverse_indices, found.counts)
+    return min(variances, key=lambda name: variances[name], default=None)
+
+
+def _candidates(table: Table) -> list[str]:
+    return list(table.labels)[:MAX_CANDIDATES]
+
+
+def _count_distinct(column: pa.ChunkedArray) -> int:
+    return len(pc.unique(column))
+
+
+def _variance_within(points: Array, group_of_point: Array, group_sizes: Array) -> float:
+    """Return the pooled variance of centred points about their own group's mean."""
+    between = 0.0
+    for coordinates in points.T:
+        group_sums = np.bincount(group_of_point, weights=coordinates)
+        between += (group_sums**2 / group_sizes).sum()
+    within = (points**2).sum() - between
+    return float(within / (len(points) - len(group_sizes)))
 
 
 def groups(table: Table, name: str, rows: Array) -> Array:
-    """Text, with every spelling of a gap made empty."""
-    found = _texts(table.labels[name], rows)
-    return np.array(["" if cells.is_missing(t) and t.lower() != "none" else t[:200] for t in found])
+    """Return the group of each of ``rows`` as text, with every spelling of a gap made empty."""
+    return np.array([_group_name(text) for text in _texts(table.labels[name], rows)])
 
 
-def row_names(table: Table, name: str | None, rows: Sequence[int] | Array) -> list[str]:
-    numbers = [f"row {number + 1}" for number in table.rows[rows]]
-    if name is None:
+def _group_name(text: str) -> str:
+    # Among words, "none" is a group like any other.
+    if cells.is_missing(text) and text.lower() != "none":
+        return ""
+    return text[:MAX_GROUP_NAME]
+
+
+def row_names(table: Table, label: str | None, rows: Sequence[int] | Array) -> list[str]:
+    """Name each of ``rows`` by its cell of ``label``, or by its number, or where needed by both."""
+    numbers = [f"row {position + 1}" for position in table.rows[rows]]
+    if label is None:
         return numbers
-    column = table.labels[name]
-    distinct = len(pc.unique(column[:SAMPLE])) == min(len(column), SAMPLE)
 
-    def named(text: str, number: str) -> str:
-        if not text or not distinct:
-            return f"{text} ({number})" if text else number
-        return f"{name} {text}" if text.isdigit() and table.heading[name] else text
+    sample = table.labels[label][:SAMPLE]
+    is_unique = _count_distinct(sample) == len(sample)
+    names = []
+    for text, number in zip(_texts(table.labels[label], rows), numbers, strict=True):
+        if not text:
+            names.append(number)
+        elif not is_unique:
+            names.append(f"{text} ({number})")
+        elif text.isdigit() and table.heading[label]:
+            names.append(f"{label} {text}")
+        else:
+            names.append(text)
+    return names
 
-    return list(map(named, _texts(column, rows), numbers, strict=True))
 
-
-def _texts(column: Any, rows: Sequence[int] | Array) -> list[str]:
+def _texts(column: pa.ChunkedArray, rows: Sequence[int] | Array) -> list[str]:
     return [column[int(row)].as_py().strip() for row in rows]
 
 
-def scores_beside(table: Table, titles: list[str], scores: Array) -> list[tuple[str, Any]]:
-    labels = [(table.heading[name], column) for name, column in table.labels.items()]
-    if not labels and table.rows[-1] != len(table.rows) - 1:
-        labels = [("row", table.rows + 1)]  # else nothing would tell which rows are gone
-    return [*labels, *zip(titles, scores.T, strict=True)]
+def scores_beside(table: Table, titles: list[str], scores: Array) -> Columns:
+    """Return the table's labels, followed by a column of scores for each of ``titles``."""
+    columns = [(table.heading[name], text) for name, text in table.labels.items()]
+    rows_are_gone = table.rows[-1] != len(table.rows) - 1
+    if rows_are_gone and not columns:
+        columns.append(("row", table.rows + 1))  # else nothing would tell which rows are left
+    columns.extend(zip(titles, scores.T, strict=True))
+    return columns
 
 
-def in_file_order(table: Table, values: Array) -> list[tuple[str, Any]]:
-    """The whole table, with ``values`` in place of its numbers."""
-    columns = table.labels | dict(zip(table.names, values.T, strict=True))
-    return [(text, columns[name]) for name, text in table.heading.items()]
+def in_file_order(table: Table, values: Array) -> Columns:
+    """Return every column of the table, with ``values`` in place of its numbers."""
+    by_name = table.labels | dict(zip(table.names, values.T, strict=True))
+    return [(heading, by_name[name]) for name, heading in table.heading.items()]

@@ -1,7 +1,5 @@
 """What a reduction found, in words and figures, for the terminal, JSON and the report."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,24 +10,55 @@ from eckart._apps.shared.top_n import largest, members
 from eckart._base.errors import printable
 from eckart._base.spans import row_batches
 from eckart._base.types import Array, eps
+from eckart._engine.ranks import ROUNDING
 
 if TYPE_CHECKING:
-    from eckart._apps.tables.reduction import Reduction
+    from eckart._apps.tables.result import Reduction
+    from eckart._apps.tables.target import Cost
 
-DESCRIBED, LEADING, DROPPED_SHOWN = 12, 5, 3
-Weights = list[tuple[str, float]]
+COMPONENTS_DESCRIBED = 12
+DROPPED_SHOWN = 3  # components beyond the rank
+LEADING_COLUMNS = 6
+HEAVY = 0.4  # of a component's largest weight; a column with less does not lead it
+ROWS_AT_EACH_END = 3  # of a centred component
+MEMBER_ROWS = 5  # of an uncentred one, which is a concept
+WORST_ROWS = 10
+EXACT_FIT = 1e-6  # the relative error below which no row is worth calling a misfit
+MAX_NAME = 40  # characters of a name in the terminal
+
+
+class Leader(NamedTuple):
+    """A column with its loading on a component, or a row with its score."""
+
+    name: str
+    weight: float
 
 
 class Component(NamedTuple):
+    """A component, with the columns and rows that lead it."""
+
     name: str
     strength: float
     """The length of its scores: the singular value, unless it was rotated."""
     share: float
-    columns: Weights
-    rows: Weights
+    columns: list[Leader]
+    rows: list[Leader]
+
+
+class SpectrumRow(NamedTuple):
+    """One line of the table of singular values."""
+
+    number: int
+    value: float
+    deviation: float
+    """The standard deviation of its scores; or uncentred, their root mean square."""
+    share: float
+    cumulative: float
 
 
 class Misfit(NamedTuple):
+    """A row that lies far from its approximation, and the cell in which it lies furthest."""
+
     row: str
     distance: float
     times_typical: float
@@ -38,63 +67,20 @@ class Misfit(NamedTuple):
     fitted: float
 
 
-def components(reduction: Reduction) -> list[Component]:
-    """The first components, each with the columns and rows that lead it."""
-    view, norm, found = reduction.model._view(), reduction.decomposition._norm(), []
-    dominant = None if view.centred else abs(reduction.scores).argmax(axis=1)
-    for i, title in enumerate(view.titles[:DESCRIBED]):
-        weights, scores = view.loadings[:, i], reduction.scores[:, i]
-        columns = largest(abs(weights), LEADING + 1)
-        columns = columns[abs(weights[columns]) >= 0.4 * abs(weights).max()]
-        if dominant is None:
-            high, low = (largest(sign * scores, min(3, len(scores) // 2)) for sign in (1, -1))
-            rows = np.append(high, low[::-1])
-        else:
-            rows = members(abs(scores), dominant, i, LEADING)
-        named = [(reduction.columns[j], float(weights[j])) for j in columns]
-        leaders = list(zip(reduction._row_names(rows), scores[rows].tolist(), strict=True))
-        share = float(view.shares[i])
-        found.append(Component(title, norm * math.sqrt(share), share, named, leaders))
-    return found
-
-
-def worst_rows(reduction: Reduction, count: int = 10) -> list[Misfit]:
-    """By their distance from their approximation, in the analysed units, over observed cells."""
-    result, A, gaps = reduction.decomposition, reduction._table.values, reduction._gaps
-    if result.error < 1e-6:
-        return []
-    unit = result.frobenius_error * (1 if result.scale is None else result.scale)
-
-    def misses(rows: Any) -> Array:
-        missed = (A[rows] - result.expand(result.U[rows] * result.s)) / unit
-        return np.asarray(missed if gaps is None else missed * ~gaps[rows])
-
-    distances = np.concatenate([np.linalg.norm(misses(rows), axis=1) for rows in row_batches(A)])
-    rows, typical = largest(distances, count), np.median(distances[distances > 0])
-    columns, fitted = abs(misses(rows)).argmax(axis=1), result.expand(result.U[rows] * result.s)
-    return [
-        Misfit(
-            name,
-            distances[i] * result.frobenius_error,
-            distances[i] / typical,
-            reduction.columns[j],
-            A[i, j],
-            row[j],
-        )
-        for name, i, j, row in zip(reduction._row_names(rows), rows, columns, fitted, strict=True)
-    ]
-
-
 def headline(reduction: Reduction) -> str:
+    """Say in one line what was reduced to what."""
     rows, columns = reduction.decomposition.shape
+    noun = "component" if reduction._is_centred else "concept"
+    if reduction.rank > 1:
+        noun += "s"
     return (
-        f"{rows:,} rows x {columns:,} columns, reduced to {reduction.rank} "
-        f"{'component' if reduction._options.center else 'concept'}{'s' * (reduction.rank > 1)} "
+        f"{rows:,} rows x {columns:,} columns, reduced to {reduction.rank} {noun} "
         f"with {reduction.explained_variance_ratio.sum():.1%} of the variance"
     )
 
 
 def loss(reduction: Reduction) -> str:
+    """Say how far the kept components are from the table."""
     result = reduction.decomposition
     return (
         f"Dropping the rest costs a Frobenius distance of {result.frobenius_error:.5g}, "
@@ -102,60 +88,165 @@ def loss(reduction: Reduction) -> str:
     )
 
 
-def spectrum(reduction: Reduction) -> list[tuple[int, float, float, float, float]]:
-    """Number, value, standard deviation, share and cumulative share; a few beyond the rank."""
-    wider, count = reduction._widest, reduction.rank + DROPPED_SHOWN
-    s, cumulative = wider.s[:count], wider.cumulative_energy[:count]
-    s = s * (s > 32 * eps(s.dtype) * s[0])  # rounding is shown as the zero that it is
-    degrees = wider.shape[0] - reduction._options.center
-    columns = s, s / math.sqrt(degrees), np.diff(cumulative, prepend=0), cumulative
-    return [(i + 1, *map(float, row)) for i, row in enumerate(zip(*columns, strict=True))]  # type: ignore[misc]
+def spectrum(reduction: Reduction) -> list[SpectrumRow]:
+    """List the kept singular values, and the next few where they are known."""
+    widest = reduction._widest
+    s = widest.s[: reduction.rank + DROPPED_SHOWN]
+    s = np.where(s > ROUNDING * eps(s.dtype) * s[0], s, 0)  # show rounding as the zero that it is
+    rows = widest.shape[0]
+    deviations = s / math.sqrt(rows - 1 if reduction._is_centred else rows)
+    cumulative = widest.cumulative_energy
+    shares = np.diff(cumulative, prepend=0)
+    return [
+        SpectrumRow(
+            number=i + 1,
+            value=float(s[i]),
+            deviation=float(deviations[i]),
+            share=float(shares[i]),
+            cumulative=float(cumulative[i]),
+        )
+        for i in range(len(s))
+    ]
+
+
+def components(reduction: Reduction) -> list[Component]:
+    """Describe the first components, each by the columns and rows that lead it."""
+    view = reduction.model._view()
+    norm = reduction.decomposition._norm()
+    concept_of_row = None if view.centred else abs(reduction.scores).argmax(axis=1)
+
+    described = []
+    for i, title in enumerate(view.titles[:COMPONENTS_DESCRIBED]):
+        scores = reduction.scores[:, i]
+        if concept_of_row is None:
+            rows = _rows_at_both_ends(scores)
+        else:
+            rows = members(abs(scores), concept_of_row, i, MEMBER_ROWS)
+        names = reduction._row_names(rows)
+        share = float(view.shares[i])
+        component = Component(
+            name=title,
+            strength=norm * math.sqrt(share),
+            share=share,
+            columns=_leading_columns(view.loadings[:, i], reduction.columns),
+            rows=[Leader(name, float(scores[row])) for name, row in zip(names, rows, strict=True)],
+        )
+        described.append(component)
+    return described
+
+
+def _leading_columns(weights: Array, names: list[str]) -> list[Leader]:
+    sizes = abs(weights)
+    heaviest = largest(sizes, LEADING_COLUMNS)
+    heavy_enough = heaviest[sizes[heaviest] >= HEAVY * sizes.max()]
+    return [Leader(names[column], float(weights[column])) for column in heavy_enough]
+
+
+def _rows_at_both_ends(scores: Array) -> Array:
+    """Return the rows with the highest scores and those with the lowest, in descending order."""
+    count = min(ROWS_AT_EACH_END, len(scores) // 2)
+    highest = largest(scores, count)
+    lowest = largest(-scores, count)
+    return np.append(highest, lowest[::-1])
+
+
+def worst_rows(reduction: Reduction) -> list[Misfit]:
+    """List the rows furthest from their approximation, in the analysed units."""
+    result = reduction.decomposition
+    if result.error < EXACT_FIT:
+        return []
+    A = reduction._table.values
+    distances = np.concatenate(
+        [np.linalg.norm(_relative_residuals(reduction, batch), axis=1) for batch in row_batches(A)]
+    )
+    typical = np.median(distances[distances > 0])
+
+    rows = largest(distances, WORST_ROWS)
+    names = reduction._row_names(rows)
+    columns = abs(_relative_residuals(reduction, rows)).argmax(axis=1)
+    fitted = result.expand(result.U[rows] * result.s)
+    return [
+        Misfit(
+            row=names[i],
+            distance=distances[row] * result.frobenius_error,
+            times_typical=distances[row] / typical,
+            column=reduction.columns[column],
+            value=A[row, column],
+            fitted=fitted[i, column],
+        )
+        for i, (row, column) in enumerate(zip(rows, columns, strict=True))
+    ]
+
+
+def _relative_residuals(reduction: Reduction, rows: slice | Array) -> Array:
+    """Return what the components miss in ``rows``, as shares of the whole Frobenius error.
+
+    A cell that was filled in has no residual.
+    """
+    result = reduction.decomposition
+    unit = result.frobenius_error * (1 if result.scale is None else result.scale)
+    fitted = result.expand(result.U[rows] * result.s)
+    residuals: Array = (reduction._table.values[rows] - fitted) / unit
+    if reduction._gaps is not None:
+        residuals[reduction._gaps[rows]] = 0
+    return residuals
 
 
 def as_text(reduction: Reduction) -> str:
-    whole, spread = ("variance", "st. dev.") if reduction._options.center else ("energy", "r.m.s.")
-    lines = [headline(reduction), "", f"   #    strength  {spread:>10}  {whole:>8}  cumulative"]
-    for number, value, deviation, share, cumulative in spectrum(reduction):
-        figures = (
-            f"{_figure(value):>10}  {_figure(deviation):>10}  {share:8.1%}  {cumulative:10.1%}"
-        )
-        lines.append(f"{number:>4}  {figures}" + "  dropped" * (number > reduction.rank))
-    lines.append(loss(reduction))
-    for name, strength, share, columns, rows in components(reduction):
-        lines += [
-            f"\n{name}: strength {_figure(strength)}, {share:.1%} of the {whole}",
-            "  columns  " + ", ".join(f"{_plain(n)} {w:+.2f}" for n, w in columns),
-            "  rows     " + ", ".join(f"{_plain(n)} {w:+.3g}" for n, w in rows),
-        ]
-    if cost := reduction.cost:
-        task = f"{_plain(cost.column)}, on {cost.rows:,} rows"
-        lines.append(f"\nA random forest's out-of-bag {cost.measure} for {task}")
-        for rank, score in cost.by_rank.items():
-            lines.append(
-                f"  {f'rank {rank}':<12}{score:7.3f}" + "  kept" * (rank == reduction.rank)
-            )
-        lines.append(f"  {'all columns':<12}{cost.all_columns:7.3f}")
+    """Lay the summary out for a terminal."""
+    whole = "variance" if reduction._is_centred else "energy"
+    lines = [headline(reduction), "", *_spectrum_lines(reduction, whole), loss(reduction)]
+    for component in components(reduction):
+        lines += ["", *_component_lines(component, whole)]
+    if reduction.cost is not None:
+        lines += ["", *_cost_lines(reduction.cost, reduction.rank)]
     return "\n".join(lines)
 
 
+def _spectrum_lines(reduction: Reduction, whole: str) -> list[str]:
+    spread = "st. dev." if reduction._is_centred else "r.m.s."
+    lines = [f"   #    strength  {spread:>10}  {whole:>8}  cumulative"]
+    for row in spectrum(reduction):
+        sizes = f"{_figure(row.value):>10}  {_figure(row.deviation):>10}"
+        shares = f"{row.share:8.1%}  {row.cumulative:10.1%}"
+        remark = "  dropped" if row.number > reduction.rank else ""
+        lines.append(f"{row.number:>4}  {sizes}  {shares}{remark}")
+    return lines
+
+
+def _component_lines(component: Component, whole: str) -> list[str]:
+    strength = _figure(component.strength)
+    columns = ", ".join(f"{_short(name)} {weight:+.2f}" for name, weight in component.columns)
+    rows = ", ".join(f"{_short(name)} {score:+.3g}" for name, score in component.rows)
+    return [
+        f"{component.name}: strength {strength}, {component.share:.1%} of the {whole}",
+        f"  columns  {columns}",
+        f"  rows     {rows}",
+    ]
+
+
+def _cost_lines(cost: Cost, kept: int) -> list[str]:
+    task = f"{_short(cost.column)}, on {cost.rows:,} rows"
+    lines = [f"A random forest's out-of-bag {cost.measure} for {task}"]
+    for rank, score in cost.by_rank.items():
+        remark = "  kept" if rank == kept else ""
+        lines.append(f"  rank {rank:<7}{score:7.3f}{remark}")
+    lines.append(f"  all columns {cost.all_columns:7.3f}")
+    return lines
+
+
 def _figure(value: float) -> str:
+    """Format a number with four decimals, or four digits if it is very small or large."""
     return f"{value:.4f}" if 0.01 <= value < 1e5 else f"{value:.4g}"
 
 
-def _plain(name: str) -> str:
-    return printable(name[:40])
+def _short(name: str) -> str:
+    return printable(name[:MAX_NAME])
 
 
 def as_facts(reduction: Reduction) -> dict[str, Any]:
+    """Give the summary as plain data, for JSON."""
     result = reduction.decomposition
-    described = [
-        found._asdict()
-        | {
-            key: [{"name": n, "weight": w} for n, w in getattr(found, key)]
-            for key in ("columns", "rows")
-        }
-        for found in components(reduction)
-    ]
     return {
         "explained_variance_ratio": reduction.explained_variance_ratio.tolist(),
         "standard_deviations": (result.s / math.sqrt(result.shape[0] - 1)).tolist(),
@@ -163,7 +254,14 @@ def as_facts(reduction: Reduction) -> dict[str, Any]:
         "columns": reduction.columns,
         "labels": list(reduction._table.labels),
         "filled_cells": 0 if reduction._gaps is None else int(reduction._gaps.sum()),
-        "components": described,
-        "target": reduction.cost and asdict(reduction.cost),
+        "components": [_component_facts(component) for component in components(reduction)],
+        "target": None if reduction.cost is None else asdict(reduction.cost),
         "notes": reduction.notes,
+    }
+
+
+def _component_facts(component: Component) -> dict[str, Any]:
+    return component._asdict() | {
+        "columns": [leader._asdict() for leader in component.columns],
+        "rows": [leader._asdict() for leader in component.rows],
     }

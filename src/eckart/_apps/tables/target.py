@@ -1,15 +1,15 @@
-"""What a reduction costs a model that predicts one column from the others."""
-
-from __future__ import annotations
+"""Measuring what a reduction costs a model that predicts one column from the others."""
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from eckart._base.errors import InputError
 from eckart._base.progress import tracked
+from eckart._base.public import public
 from eckart._base.spans import spread_rows
 from eckart._base.threads import default_threads
 from eckart._base.types import Array
@@ -19,76 +19,153 @@ from eckart._io.layout import Layout
 from eckart._io.table import Table
 
 TREES = 100
-MAX_ROWS, MAX_CELLS, LEAST_ROWS = 5000, 5_000_000, 10
+LADDER = (1, 2, 4, 8, 16, 32, 64)  # the ranks that are scored, beside the one that is kept
+LEAST_ROWS = 10
+# To bound its time, a forest is given a sample of the rows: a smaller one of a wider table.
+MAX_ROWS = 5000
+MAX_CELLS = 5_000_000
+LEAST_SAMPLE = 500
 MAX_CLASSES = 20  # a column of more whole numbers than this is a quantity
-LADDER = (1, 2, 4, 8, 16, 32, 64)
+WIDE = 500  # features; with more, trying a third of them at each split takes too long
 
 
+@public
 @dataclass(frozen=True)
 class Cost:
-    """A random forest's out-of-bag scores."""
+    """How well a random forest predicts one column, from each rank's scores and from all columns.
+
+    `reduce` gives one as ``cost`` when it has a ``target``. Every score is out-of-bag: a row is
+    predicted only by the trees that were grown without it.
+
+    Attributes
+    ----------
+    column : str
+        The column that is predicted.
+    measure : str
+        ``"accuracy"`` for classes, or ``"R²"`` for a quantity.
+    rows : int
+        How many rows the forests were given.
+    by_rank : dict of int to float
+        The score with that many leading components.
+    all_columns : float
+        The score with the table's own columns.
+
+    Examples
+    --------
+    >>> table = {"kind": ["a", "b"] * 10, "x": [1.5, 9.5] * 10, "y": [8.5, 2.5] * 10}
+    >>> eckart.reduce(table, 1, target="kind").cost
+    Cost(column='kind', measure='accuracy', rows=20, by_rank={1: 1.0}, all_columns=1.0)
+    """
 
     column: str
     measure: str
-    """Accuracy, or R²."""
     rows: int
     by_rank: dict[int, float]
     all_columns: float
 
 
-def read_target(table: Table, name: str, marks: tuple[str, ...]) -> tuple[Array, Array]:
-    """The rows that have a value, and their values: text for classes, and else numbers."""
-    converter = Converter(Layout("", table.decimal, 0, [name], False), lambda f: f.text, marks)
-    read = converter.table([table.labels[name]])
-    if read.labels:
-        values = np.char.strip(np.array(read.labels[name].to_pylist(), str))
-        known = ~cells.matches(read.labels[name], cells.MISSING) & ~np.isin(values, marks)
-        known |= np.char.lower(values) == "none"  # among words, this is a class
-    else:
-        values = read.values[:, 0]
-        known = np.isfinite(values)
-        if (values == values.round())[known].all() and len(np.unique(values[known])) <= MAX_CLASSES:
-            values = np.where(known, values, 0).astype(np.int64).astype(str)
-    rows, values = read.rows[known], values[known]
-    distinct = len(np.unique(values))
-    if len(rows) < LEAST_ROWS or distinct < 2:
+class Target(NamedTuple):
+    """The column to predict, in the rows where it has a value."""
+
+    name: str
+    rows: Array
+    values: Array
+    """Text for classes, and else numbers."""
+
+    @property
+    def has_classes(self) -> bool:
+        return self.values.dtype.kind == "U"
+
+
+def read_target(table: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
+    """Read the label ``name`` as classes or as a quantity, and refuse it if it is of no use."""
+    layout = Layout(
+        delimiter="", decimal=table.decimal, skip_lines=0, names=[name], has_index=False
+    )
+    converter = Converter(layout, choose=lambda found: found.text, marks=missing_marks)
+    column = converter.table([table.labels[name]])
+    is_text = bool(column.labels)
+    target = _from_text(column, name, missing_marks) if is_text else _from_numbers(column, name)
+
+    count = len(target.rows)
+    distinct = len(np.unique(target.values))
+    if count < LEAST_ROWS or distinct < 2:
         raise InputError(
-            f"The target {name!r} has {len(rows)} value(s), {distinct} of them distinct. "
+            f"The target {name!r} has {count} value(s), {distinct} of them distinct. "
             f"A forest needs {LEAST_ROWS} that are not all the same."
         )
-    if values.dtype.kind == "U" and 2 * distinct > len(rows):
-        if not read.labels:
-            return rows, values.astype(float)
+    hardly_repeats = 2 * distinct > count
+    if hardly_repeats and is_text:
         raise InputError(
-            f"The target {name!r} has {distinct:,} classes in {len(rows):,} rows, as an identifier "
+            f"The target {name!r} has {distinct:,} classes in {count:,} rows, as an identifier "
             "has. Choose a column whose values repeat."
         )
-    return rows, values
+    if hardly_repeats:  # so the numbers are a quantity, however few they are
+        return target._replace(values=target.values.astype(float))
+    return target
+
+
+def _from_text(column: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
+    text = column.labels[name]
+    values = np.strings.strip(np.array(text.to_pylist(), str))
+    known = ~cells.matches(text, cells.MISSING) & ~np.isin(values, missing_marks)
+    known |= np.strings.lower(values) == "none"  # among words, this is a class
+    return Target(name, column.rows[known], values[known])
+
+
+def _from_numbers(column: Table, name: str) -> Target:
+    known = np.isfinite(column.values[:, 0])
+    values = column.values[known, 0]
+    are_whole = (values == values.round()).all()
+    if are_whole and len(np.unique(values)) <= MAX_CLASSES:
+        values = values.astype(np.int64).astype(str)
+    return Target(name, column.rows[known], values)
+
+
+def ranks_to_score(kept: int, shape: tuple[int, int]) -> list[int]:
+    """Return the rank that is kept, and those of the ladder that reduce a table of this shape."""
+    ladder = [rank for rank in LADDER if rank < min(shape)]
+    return sorted({kept, *ladder})
 
 
 def cost_of_reducing(
-    name: str, A: Array, rows: Array, y: Array, ranks: list[int], project: Callable[[Array], Array]
+    A: Array, target: Target, ranks: list[int], project: Callable[[Array], Array]
 ) -> Cost:
+    """Score a forest on the rows of ``A``, and on the first ``ranks`` of their projection."""
+    sample_size = min(MAX_ROWS, max(MAX_CELLS // A.shape[1], LEAST_SAMPLE))
+    chosen = spread_rows(len(target.rows), sample_size)
+    sample = Target(target.name, target.rows[chosen], target.values[chosen])
+    X = A[sample.rows]
+    scores = project(X)
+
+    by_rank = {}
+    for rank in tracked("growing forests", ranks, len(ranks)):
+        by_rank[rank] = _out_of_bag_score(scores[:, :rank], sample)
+    return Cost(
+        column=target.name,
+        measure="accuracy" if target.has_classes else "R²",
+        rows=len(X),
+        by_rank=by_rank,
+        all_columns=_out_of_bag_score(X, sample),
+    )
+
+
+def _out_of_bag_score(features: Array, target: Target) -> float:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    most = min(MAX_ROWS, max(MAX_CELLS // A.shape[1], 500))
-    chosen = spread_rows(len(rows), most)
-    rows, y = rows[chosen], y[chosen]
-    classes, X = y.dtype.kind == "U", A[rows]
+    # A forest works in single precision, where a large mean would swallow the differences.
+    ranges = np.ptp(features, axis=0) + 1e-300  # a constant column's is zero
+    features = (features - features.mean(axis=0)) / ranges
 
-    def score(features: Array) -> float:
-        # A forest works in single precision, where a large mean would swallow the differences.
-        features = (features - features.mean(axis=0)) / (np.ptp(features, axis=0) + 1e-300)
-        forest = (RandomForestClassifier if classes else RandomForestRegressor)(
-            TREES,
-            max_features="sqrt" if classes or features.shape[1] > 500 else 1 / 3,
-            oob_score=True,
-            n_jobs=default_threads(),
-            random_state=0,
-        )
-        with warnings.catch_warnings(action="ignore"):  # about rare classes
-            return float(forest.fit(features, y).oob_score_)
-
-    scores = project(X)
-    by_rank = {k: score(scores[:, :k]) for k in tracked("growing forests", ranks, len(ranks))}
-    return Cost(name, "accuracy" if classes else "R²", len(rows), by_rank, score(X))
+    forest_type = RandomForestClassifier if target.has_classes else RandomForestRegressor
+    is_wide = features.shape[1] > WIDE
+    forest = forest_type(
+        n_estimators=TREES,
+        max_features="sqrt" if target.has_classes or is_wide else 1 / 3,
+        oob_score=True,
+        n_jobs=default_threads(),
+        random_state=0,
+    )
+    with warnings.catch_warnings(action="ignore"):  # about rare classes
+        forest.fit(features, target.values)
+    return float(forest.oob_score_)
