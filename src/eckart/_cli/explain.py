@@ -19,8 +19,14 @@ type Section = Literal["geometry", "hand", "layers", "projection"]
 _OPTION = re.compile(r"-(-|[A-Za-z])\S*")
 
 
+def _refuse_option(_hint: object, matrix: str) -> None:
+    """Keep a misspelt option from being taken for the matrix."""
+    if _OPTION.fullmatch(matrix):
+        raise UsageError(f"Unknown option: {matrix}.")
+
+
 def explain(
-    matrix: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    matrix: Annotated[str, Parameter(allow_leading_hyphen=True, validator=_refuse_option)],
     /,
     *,
     output: Annotated[Output | None, OUTPUT] = None,
@@ -43,8 +49,6 @@ def explain(
     """
     import eckart
 
-    if _OPTION.fullmatch(matrix):
-        raise UsageError(f"Unknown option: {matrix}.")
     explanation = eckart.explain(matrix, sections=section, center=center)
     printing.print_notes(explanation.notes)
     if output is not None:

@@ -80,11 +80,11 @@ def check_arguments(call: BoundArguments, *, prints_json: bool) -> None:
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse an output that cannot be written, or that would replace an input or another output."""
+    from eckart._base.files import require_writable
+
     input_identities = {_identity(path) for path in inputs if os.path.exists(path)}
     taken = set()
     for path in outputs:
-        from eckart._base.files import require_writable
-
         if path == STREAM:
             raise InputError("Only a table's -o can be standard output. Name a file in place of -.")
         require_writable(path)

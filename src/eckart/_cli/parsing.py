@@ -16,6 +16,7 @@ from cyclopts import (
     Group,
     Parameter,
     Token,
+    UnusedCliTokensError,
     ValidationError,
     convert,
 )
@@ -31,6 +32,9 @@ def parse(function: Callable[..., None], arguments: list[str]) -> BoundArguments
     """Convert the arguments into a call of ``function``, with every default filled in."""
     try:
         _, call, _ = _app(function).parse_args(arguments, error_console=_NO_CONSOLE)
+    except UnusedCliTokensError as error:
+        surplus = " ".join(error.unused_tokens or ())
+        raise UsageError(f"Too many arguments: {surplus}.") from None
     except CycloptsError as error:
         raise UsageError(str(error)) from None
     call.apply_defaults()
