@@ -9,7 +9,7 @@ from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition, Info
 from eckart._engine.options import Options
 from eckart._engine.svd import decompose
-from eckart._io.arrays import distinct_names
+from eckart._io.frames import distinct_names
 
 
 def from_factors(
