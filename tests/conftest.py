@@ -33,7 +33,7 @@ def data():
 def no_shortcuts(monkeypatch):
     """Even a small matrix is streamed in several blocks, or kept on its device; and a tensor on
     the CPU runs the code that one on a GPU would."""
-    monkeypatch.setattr("eckart._engine.read.SMALL", 0)
+    monkeypatch.setattr("eckart._engine.steps.read.SMALL", 0)
     monkeypatch.setattr("eckart._base.memory.holds", lambda size, budget: False)
     monkeypatch.setattr("eckart._engine.sources.disk.BLOCK_BYTES", (0, 1_000_000))
     monkeypatch.setattr("eckart._base.devices.ACCELERATORS", {"cpu", "cuda"})

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from eckart._apps.text.scoring import Score
     from eckart._apps.text.words import UnknownWordError, WordVectors
     from eckart._base.errors import InputError
-    from eckart._engine.decomposition import ConvergenceError, Decomposition, Info
+    from eckart._engine.decomposition import ConvergenceError, Decomposition
+    from eckart._engine.solution import Info
     from eckart._engine.svd import svd
     from eckart._io.matrix import read_matrix
     from eckart._io.stored.matrix import StoredMatrix
@@ -83,7 +84,8 @@ _NAMES_BY_MODULE = {
     "_apps.text.scoring": ("Score",),
     "_apps.text.words": ("UnknownWordError", "WordVectors"),
     "_base.errors": ("InputError",),
-    "_engine.decomposition": ("ConvergenceError", "Decomposition", "Info"),
+    "_engine.decomposition": ("ConvergenceError", "Decomposition"),
+    "_engine.solution": ("Info",),
     "_engine.svd": ("svd",),
     "_io.matrix": ("read_matrix",),
     "_io.stored.matrix": ("StoredMatrix",),

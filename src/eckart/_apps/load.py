@@ -5,6 +5,7 @@ from typing import Any
 
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
+from eckart._engine import saving
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
 from eckart._io.archive import read_archive
@@ -44,7 +45,7 @@ def load(path: PathLike, *, tokenizer: Callable[[str], Iterable[str]] | None = N
     if kind != "decomposition" and kind not in MODEL_KINDS:
         raise InputError(f"{path} holds a {kind!r:.40}, which this eckart lacks. Upgrade eckart.")
     with reading(path, f"a saved {kind}", TypeError, AttributeError):
-        decomposition = Decomposition._from_saved(arrays, facts)
+        decomposition = saving.restore(Decomposition, arrays, facts)
         if kind == "decomposition":
             return decomposition
         model = SavedModel(kind, arrays, facts["model"])

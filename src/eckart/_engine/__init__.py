@@ -1,1 +1,1 @@
-"""The engine: from a matrix to a checked decomposition. Start reading at ``svd.py``."""
+"""The checked SVD. Start reading at ``svd.py``."""

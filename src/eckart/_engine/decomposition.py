@@ -1,82 +1,63 @@
-"""The result of a decomposition: its factors, the evidence for them, and what they can do."""
+"""The result that users are handed, and what they can do with it."""
 
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import accumulate
+from dataclasses import replace
 from numbers import Integral
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from eckart._base import memory
-from eckart._base.devices import beside, device_of, dtype_of, is_lazy, to_host
+from eckart._base.devices import beside, device_of, dtype_of, is_lazy
 from eckart._base.errors import InputError
-from eckart._base.files import PathLike, whole_file
+from eckart._base.files import PathLike
 from eckart._base.public import public
-from eckart._base.types import Array, DType, Spread
+from eckart._engine import saving
+from eckart._engine.project import project
 from eckart._engine.saving import SavedModel
-from eckart._io.archive import add_entries, first_entry
+from eckart._engine.solution import Info as Info
+from eckart._engine.solution import Solution
+from eckart._engine.summary import summary
+from eckart._engine.update import update
 from eckart._io.arrays import as_numbers
 
-PROMISE = "The triplets are the leading ones, with each residual at most tol * s plus rounding."
-_BATCH_ENTRIES = 1 << 24
-_PLACED_ARRAYS = ("U", "s", "Vt", "mean", "scale")
-_SAVED_ARRAYS = (*_PLACED_ARRAYS, "residuals", "_mean_remainder", "_explained")
-
 
 @public
-@dataclass(frozen=True)
-class Info:
-    """How a decomposition was computed."""
+class Decomposition(Solution):
+    """The factors in ``(A - mean) / scale ≈ U @ diag(s) @ Vt``. It unpacks as ``U, s, Vt``.
 
-    method: str
-    """The solver whose answer passed the check: "exact", "gram" or "lanczos". Or else
-    "update", "denoise" or "complete"."""
-    passes: int
-    """How many times the matrix was read."""
-    seconds: float
-    tol: float
-    """The tolerance that was asked for."""
-    guarantee: str = PROMISE
-    """What holds for this result."""
-    error_bound: float | None = None
-    """After ``update``: a bound on the Frobenius distance from all rows to their approximation,
-    and so on the error of every singular value."""
-    noise: float | None = None
-    """After ``denoise`` or ``complete``: the noise's standard deviation, in root mean square."""
+    It is immutable. Its arrays live where the matrix did: NumPy's, torch's or CuPy's, and for a
+    Dask array a lazy ``U``.
 
+    Attributes
+    ----------
+    U : array of shape (rows, rank)
+        The left singular vectors.
+    s : array of shape (rank,)
+        The singular values, descending.
+    Vt : array of shape (rank, columns)
+        The right singular vectors. The largest entry of each is positive.
+    mean : array of shape (columns,), or None
+        The column means that were subtracted.
+    scale : array of shape (columns,), or None
+        The column standard deviations that were divided by.
+    residuals : ndarray of shape (rank,), or None
+        Each triplet's measured residual, relative to its singular value. None after ``update``,
+        ``denoise`` and ``complete``, for which ``info.guarantee`` says what holds.
+    info : Info
+        How it was computed.
 
-@public
-@dataclass(frozen=True, eq=False, repr=False)
-class Decomposition:
-    """``(A - mean) / scale ≈ U @ diag(s) @ Vt``. Unpacks as ``U, s, Vt``."""
-
-    # NumPy arrays, or those of the input's device; for a Dask array, U is one too.
-    U: Any
-    s: Any
-    Vt: Any
-    mean: Any
-    """The column means that were subtracted, or None."""
-    scale: Any
-    """The column standard deviations that were divided by, or None."""
-    residuals: Array | None
-    """Each triplet's measured residual relative to its singular value; at most ``info.tol``."""
-    info: Info
-    # The Frobenius norm of what the factors leave out. For a LinearOperator that is costly, so it
-    # is a function until somebody asks, and NaN once the operator is out of reach.
-    _leftover: float | Callable[[], float] = field(kw_only=True)
-    # The norm of what they leave out, as far as it lies along U. `update` needs it for its bound.
-    _coupling: float | None = field(default=None, kw_only=True)
-    # What rounding took from `mean`. It matters where the mean dwarfs the spread.
-    _mean_remainder: Array | None = field(default=None, kw_only=True)
-    _columns: list[str] | None = field(default=None, kw_only=True)
-    # The root of what each component takes off the squared error, where that is not its value.
-    _explained: Array | None = field(default=None, kw_only=True)
-    _spread: Spread | None = field(default=None, kw_only=True)
+    Examples
+    --------
+    >>> result = eckart.svd(np.diag([4, 2, 1]), rank=2)
+    >>> result.s
+    array([4., 2.])
+    >>> result.cumulative_energy.round(3)
+    array([0.762, 0.952])
+    """
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.U, self.s, self.Vt))
@@ -84,237 +65,244 @@ class Decomposition:
     def __getitem__(self, index: int) -> Any:
         return (self.U, self.s, self.Vt)[index]
 
-    @property
-    def rank(self) -> int:
-        return len(self.s)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The shape of the matrix that was decomposed."""
-        return len(self.U), self.Vt.shape[1]
-
-    @property
-    def scores(self) -> Any:
-        """``U * s``: each row's coordinates."""
-        return self.U[:, : self.rank] * self.s
-
-    @property
-    def frobenius_error(self) -> float:
-        """The Frobenius distance between the (centred, scaled) matrix and this approximation."""
-        leftover = self._leftover() if callable(self._leftover) else self._leftover
-        object.__setattr__(self, "_leftover", leftover)
-        if math.isnan(leftover):
-            raise InputError(
-                "The norm of the LinearOperator behind this result was never measured. "
-                "Read .error before saving or pickling the result."
-            )
-        return leftover
-
-    @property
-    def error(self) -> float:
-        """``frobenius_error`` as a share of the matrix's Frobenius norm."""
-        return self.frobenius_error / (self._norm() or 1.0)
-
-    @property
-    def cumulative_energy(self) -> Array:
-        """The share of the squared Frobenius norm in the first 1, 2, ... components."""
-        if not (norm := self._norm()):
-            return np.ones(self.rank)
-        return np.asarray(np.minimum(np.cumsum((self._gains() / norm) ** 2), 1.0))
-
-    @property
-    def _dtype(self) -> DType:
-        return dtype_of(self.Vt)
-
-    def _gains(self) -> Array:
-        return np.asarray(to_host(self.s) if self._explained is None else self._explained, float)
-
-    def _norm(self) -> float:
-        return math.hypot(self.frobenius_error, *self._gains().tolist())
+    def __repr__(self) -> str:
+        return summary(self)
 
     def truncate(self, k: int) -> Decomposition:
-        """The leading ``k`` components, copied so that the rest can be freed."""
-        _require_index("truncate", k, 0, self.rank)
-        leftover, dropped = self._leftover, self._gains()[k:].tolist()
-        bound = self.info.error_bound
+        """Keep the leading components. They are copied, so that the rest can be freed.
+
+        Parameters
+        ----------
+        k : int
+            How many to keep, from 0 to ``rank``.
+
+        Returns
+        -------
+        Decomposition
+            Of rank ``k``.
+
+        Examples
+        --------
+        >>> eckart.svd(np.diag([4, 2, 1])).truncate(2).frobenius_error
+        1.0
+        """
+        _require_index("truncate", k, lowest=0, highest=self.rank)
+        dropped = self._gains()[k:].tolist()
+        info = self.info
+        if info.error_bound is not None:
+            info = replace(info, error_bound=math.hypot(info.error_bound, *dropped))
+        U = self.U[:, :k]
+        if not isinstance(U, np.memmap):  # a mapped U may be larger than memory
+            U = _copy(U)
         return replace(
             self,
-            U=self.U[:, :k] if isinstance(self.U, np.memmap) else _copy(self.U[:, :k]),
+            U=U,
             s=_copy(self.s[:k]),
             Vt=_copy(self.Vt[:k]),
-            info=self.info
-            if bound is None
-            else replace(self.info, error_bound=math.hypot(bound, *dropped)),
             residuals=None if self.residuals is None else self.residuals[:k].copy(),
+            info=info,
             _explained=None if self._explained is None else self._explained[:k],
-            _leftover=(lambda: math.hypot(leftover(), *dropped))
-            if callable(leftover)
-            else math.hypot(leftover, *dropped),
+            _leftover=_with_dropped(self._leftover, dropped),
         )
 
     def term(self, i: int) -> Any:
-        """The rank-one layer ``s[i] u_i v_iᴴ`` of the centred, scaled matrix."""
-        _require_index("term", i, -self.rank, self.rank - 1)
-        i %= self.rank
+        """Form one rank-one layer ``s[i] u_i v_iᴴ`` of the centred, scaled matrix.
+
+        Parameters
+        ----------
+        i : int
+            Which component, counting from 0. A negative one counts from the end.
+
+        Returns
+        -------
+        array of shape (rows, columns)
+
+        Examples
+        --------
+        >>> eckart.svd([[3, 0], [4, 5]]).term(0).round(2)
+        array([[1.5, 1.5],
+               [4.5, 4.5]])
+        """
+        _require_index("term", i, lowest=-self.rank, highest=self.rank - 1)
         self._require_room(self.U)
-        return (self.U[:, i : i + 1] * self.s[i]) @ self.Vt[i : i + 1]
+        i %= self.rank
+        column = self.U[:, i : i + 1] * self.s[i]
+        return column @ self.Vt[i : i + 1]
 
     def reconstruct(self) -> Any:
-        """The approximation of the matrix, in its original units."""
+        """Form the approximation of the matrix, in its original units.
+
+        Returns
+        -------
+        array of shape (rows, columns)
+
+        Examples
+        --------
+        >>> eckart.svd([[1, 2], [2, 4], [3, 6]], rank=1, center=True).reconstruct().round(6)
+        array([[1., 2.],
+               [2., 4.],
+               [3., 6.]])
+        """
         return self.expand(self.scores)
 
+    def project(self, rows: Any) -> Any:
+        """Find the coordinates of new rows, after the same centring and scaling.
+
+        Parameters
+        ----------
+        rows : matrix or vector
+            One row, or anything that `svd` takes. If a frame was decomposed, a frame's columns are
+            matched by name.
+
+        Returns
+        -------
+        array of shape (len(rows), rank), or (rank,) for one row
+            The scores. They live where ``rows`` does.
+
+        Examples
+        --------
+        >>> eckart.svd([[3, 4], [6, 8]], rank=1).project([9, 12]).round(6)
+        array([15.])
+        """
+        return project(self, rows)
+
     def expand(self, scores: Any) -> Any:
-        """Rows in the original units from their coordinates: the way back from ``project``."""
-        scores = scores if is_lazy(scores) or device_of(scores) else as_numbers(scores)
+        """Turn coordinates into rows in the original units: the way back from `project`.
+
+        Parameters
+        ----------
+        scores : array of shape (n, rank) or (rank,)
+            The coordinates.
+
+        Returns
+        -------
+        array of shape (n, columns) or (columns,)
+
+        Examples
+        --------
+        >>> eckart.svd([[3, 4], [6, 8]], rank=1).expand([15]).round(6)
+        array([ 9., 12.])
+        """
+        device = device_of(scores)
+        if device is None and not is_lazy(scores):
+            scores = as_numbers(scores)
         if scores.shape[-1] != self.rank:
             raise InputError(
                 f"The scores have {scores.shape[-1]} columns, but the rank is {self.rank}. "
                 "Give one score for each component, or truncate first."
             )
         self._require_room(scores)
-        Vt, scale, mean = (beside(a, scores) for a in (self.Vt[: self.rank], self.scale, self.mean))
-        if device := device_of(scores):  # torch does not mix types in a product
+        Vt = beside(self.Vt[: self.rank], scores)
+        if device is not None:  # torch does not mix types in a product
             dtype = np.result_type(dtype_of(scores), dtype_of(Vt))
-            scores, Vt = device.put(scores, dtype), device.put(Vt, dtype)
+            scores = device.put(scores, dtype)
+            Vt = device.put(Vt, dtype)
         rows = scores @ Vt
-        if scale is not None:
-            rows *= scale
-        if mean is not None:
-            rows += mean
+        if self.scale is not None:
+            rows *= beside(self.scale, scores)
+        if self.mean is not None:
+            rows += beside(self.mean, scores)
         return rows
 
-    def project(self, rows: Any) -> Any:
-        """The coordinates of new rows, or of one row, after the same centring and scaling.
-
-        ``rows`` is anything that ``svd`` takes, and the scores live where it does.
-        """
-        from eckart._engine.project import project
-
-        return project(self, rows)
-
     def update(self, rows: Any, rank: int | None = None) -> Decomposition:
-        """The decomposition of the old rows with these below them, without the old ones.
+        """Add rows below those that were decomposed, without needing the old ones again.
 
-        The mean moves to that of all rows; the scale stays. So does the rank, unless one is given.
-        The result has no residuals: see its ``info.guarantee``.
+        The mean moves to that of all rows, and the scale stays.
+
+        Parameters
+        ----------
+        rows : matrix or vector
+            One row, or anything that `svd` takes.
+        rank : int, optional
+            The new rank. By default it stays.
+
+        Returns
+        -------
+        Decomposition
+            Of all the rows. It has no residuals; ``info.error_bound`` bounds its error.
+
+        Examples
+        --------
+        >>> both = eckart.svd([[3, 0]]).update([[4, 5]], rank=2)
+        >>> both.s.round(4)
+        array([6.7082, 2.2361])
         """
-        from eckart._engine.update import update
-
         return update(self, rows, rank)
 
-    def _beside(self, matrix: Any) -> Decomposition:
-        """With the arrays where ``matrix`` lives. For a Dask array, only U is lazy."""
-        if device_of(matrix) is None and device_of(self.Vt) is None and not is_lazy(matrix):
-            return self
-        arrays = {name: beside(getattr(self, name), matrix) for name in _PLACED_ARRAYS}
-        if is_lazy(matrix) and not is_lazy(self.U):
-            arrays["U"] = sys.modules["dask.array"].from_array(arrays["U"], name=False)
-        return replace(self, **arrays)
+    def save(self, path: PathLike) -> None:
+        """Write an ``.npz`` that `load` and plain ``numpy.load`` both open.
 
-    def _without_left(self) -> Decomposition:
-        """What a model keeps: on the host, and with a U that has its rows but no columns."""
-        return replace(self, U=np.empty((self.shape[0], 0), dtype_of(self.U)))._beside(None)
+        Parameters
+        ----------
+        path : str or path
+            The file. It appears whole or not at all.
+
+        Examples
+        --------
+        >>> eckart.svd(np.diag([4, 2, 1]), rank=2).save("factors.npz")
+        >>> eckart.load("factors.npz").s
+        array([4., 2.])
+        """
+        saving.save(self, path)
+
+    def _save(self, path: PathLike, model: SavedModel) -> None:
+        """Save this as the decomposition inside a model."""
+        saving.save(self, path, model)
 
     def _require_room(self, scores: Any) -> None:
+        """Refuse to form a row for each of these scores, if memory cannot hold them."""
         if not isinstance(scores, np.ndarray):
             return
         rows = math.prod(scores.shape[:-1])
-        purpose = f"A dense {rows:,} x {self.shape[1]:,} matrix"
-        remedy = "Use expand(scores[first:last]) on some rows at a time."
-        memory.require(rows * self.shape[1] * dtype_of(self.Vt).itemsize, purpose, remedy)
-
-    def save(self, path: PathLike) -> None:
-        """Write an ``.npz`` that ``eckart.load`` and plain ``numpy.load`` both open."""
-        self._save(path, None)
-
-    def _save(self, path: PathLike, model: SavedModel | None) -> None:
-        U = self.U
-        with whole_file(path, math.prod(U.shape) * dtype_of(U).itemsize) as file:
-            with first_entry(file, "U", tuple(U.shape), dtype_of(U)) as write:
-                for rows in _batches(U):
-                    write(np.asarray(to_host(U[rows])))
-            self._write_all_but_left(file, model)
-
-    def _write_all_but_left(self, file: BinaryIO, model: SavedModel | None = None) -> None:
-        kind, own_arrays, own_facts = model or SavedModel("decomposition", {}, None)
-        leftover = self.__getstate__()["_leftover"]
-        facts = {
-            "info": asdict(self.info),
-            "frobenius_error": None if math.isnan(leftover) else leftover,
-            "coupling": self._coupling,
-            "columns": self._columns,
-            "model": own_facts,
-        }
-        arrays = {name.lstrip("_"): to_host(getattr(self, name)) for name in _SAVED_ARRAYS[1:]}
-        add_entries(file, kind, arrays | own_arrays, facts)
-
-    @staticmethod
-    def _from_saved(arrays: dict[str, Array], facts: dict[str, Any]) -> Decomposition:
-        if (dimensions := tuple(arrays[name].ndim for name in ("U", "s", "Vt"))) != (2, 1, 2):
-            raise ValueError(f"its factors have {dimensions} dimensions")
-        leftover = facts["frobenius_error"]
-        entries: dict[str, Any] = {name: arrays.get(name.lstrip("_")) for name in _SAVED_ARRAYS}
-        return Decomposition(
-            **entries,
-            info=Info(**facts["info"]),
-            _leftover=math.nan if leftover is None else leftover,
-            _coupling=facts["coupling"],
-            _columns=facts["columns"],
+        columns = self.shape[1]
+        memory.require(
+            rows * columns * self._dtype.itemsize,
+            f"A dense {rows:,} x {columns:,} matrix",
+            "Use expand(scores[first:last]) on some rows at a time.",
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {item.name: getattr(self, item.name) for item in fields(self)}
-        if callable(self._leftover):
-            state["_leftover"] = math.nan
-        if self._spread is not None:
-            state["_spread"] = tuple(self._spread)
-        return state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if state["_spread"] is not None:
-            vars(self)["_spread"] = Spread(*state["_spread"])
+@public
+class ConvergenceError(RuntimeError):
+    """The promised accuracy was not reached.
 
-    def __repr__(self) -> str:
-        steps = {"centred": self.mean, "scaled": self.scale}
-        done = "".join(f", {name}" for name, vector in steps.items() if vector is not None)
-        values = [f"{value:.5g}" for value in self.s.tolist()]
-        shown = values if self.rank <= 6 else [*values[:4], "...", values[-1]]
-        lines = [
-            f"Rank-{self.rank} decomposition of a {self.shape[0]:,} x {self.shape[1]:,} matrix "
-            f"({dtype_of(self.U)}{done})",
-            f"  singular values   {', '.join(shown) or 'none'}",
-        ]
-        if not math.isnan(self.__getstate__()["_leftover"]):
-            kept = 1 - self.error**2
-            lines.append(f"  energy kept       {kept:.2%} (relative error {self.error:.3g})")
-        if self.residuals is not None and self.rank:
-            worst = self.residuals.max()
-            lines.append(f"  largest residual  {worst:.1e} (tol {self.info.tol:g})")
-        info = self.info
-        if self.residuals is None:
-            lines.append(f"  guarantee         {info.guarantee}")
-        if info.noise is not None:
-            lines.append(f"  noise level       {info.noise:.4g}")
-        if info.error_bound is not None:
-            lines.append(f"  error bound       {info.error_bound:.6g}")
-        lines.append(
-            f"  method            {info.method}, {info.passes} passes, {info.seconds:.3g} s"
-        )
-        return "\n".join(lines)
+    Parameters
+    ----------
+    message : str
+        How far off the answer is, and what to try.
+    result : Decomposition
+        The best decomposition that was found, kept as the attribute ``result``.
+
+    Examples
+    --------
+    >>> try:
+    ...     result = eckart.svd([[3, 0], [4, 5]], tol=0)
+    ... except eckart.ConvergenceError as error:
+    ...     result = error.result
+    >>> result.rank
+    2
+    """
+
+    def __init__(self, message: str, result: Decomposition) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without this the error cannot travel back from a worker process.
+        return type(self), (str(self), self.result)
 
 
-def _batches(U: Any) -> Iterator[slice]:
-    """Runs of U's rows that are small enough to hold. A lazy U's chunks stay whole."""
-    height = max(_BATCH_ENTRIES // max(U.shape[1], 1), 1)
-    first = 0
-    for last in accumulate(U.chunks[0]) if is_lazy(U) else [*range(height, len(U), height), len(U)]:
-        if last - first >= height or last == len(U):
-            yield slice(first, last)
-            first = last
+def _with_dropped(
+    leftover: float | Callable[[], float], dropped: list[float]
+) -> float | Callable[[], float]:
+    """The error after dropping some components. One that is not measured yet stays so."""
+    if callable(leftover):
+        return lambda: math.hypot(leftover(), *dropped)
+    return math.hypot(leftover, *dropped)
 
 
 def _copy(array: Any) -> Any:
+    """torch spells it ``clone``."""
     return array.clone() if hasattr(array, "clone") else array.copy()
 
 
@@ -324,16 +312,3 @@ def _require_index(method: str, value: object, lowest: int, highest: int) -> Non
             f"{method}({value!r}) is out of range. Give a whole number from 0 to {highest}, "
             "or decompose again with a higher rank."
         )
-
-
-@public
-class ConvergenceError(RuntimeError):
-    """The promised accuracy was not reached. ``result`` is the best decomposition found."""
-
-    def __init__(self, message: str, result: Decomposition) -> None:
-        super().__init__(message)
-        self.result = result
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Without this the error cannot travel back from a worker process.
-        return type(self), (str(self), self.result)

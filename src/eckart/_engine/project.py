@@ -1,11 +1,11 @@
-"""Matching rows to a decomposition's columns, and projecting them."""
+"""Matching new rows to a result's columns, and finding their scores."""
 
 from __future__ import annotations
 
 import math
 import os
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,121 +14,158 @@ from eckart._base.devices import beside, is_lazy, to_host
 from eckart._base.errors import InputError
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, double, result_type, single
-from eckart._engine.decomposition import Decomposition
 from eckart._engine.operators.adapt import SMALL, block_storage
 from eckart._engine.operators.centred import Centred
 from eckart._engine.operators.moments import Moments
 from eckart._engine.operators.split import Split
 from eckart._engine.operators.storage import Storage
 from eckart._engine.options import Options
-from eckart._engine.read import Input
-from eckart._engine.sources.source import Job, Source
+from eckart._engine.solution import Solution
+from eckart._engine.steps.read import Input
 from eckart._io.arrays import as_numbers, column_names
 
+if TYPE_CHECKING:
+    from eckart._engine.sources.source import Source
 
-def matched(result: Decomposition, rows: Any, once: bool = False) -> tuple[Input, bool]:
-    """The rows with the result's columns, and whether they are one row given as a vector."""
+
+def project(result: Solution, rows: Any, once: bool = False) -> Any:
+    """The scores of ``rows``, where they live. ``once`` is as in `Options`."""
+    if _is_small_array(rows, result):
+        scores = _small_scores(result, rows)
+        if np.isfinite(scores).all():  # if not, the long way names the entry at fault
+            return scores
+    matrix, is_vector = open_rows(result, rows, once)
+    projection = _Projection.of(result, matrix.dtype)
+    with matrix:
+        if matrix.streamed or is_lazy(matrix.given):
+            scores = _scores_by_blocks(projection, matrix.source(axis=0, width=result.rank))
+        else:
+            scores = beside(projection.scores(matrix.storage()), matrix.given)
+    return scores[0] if is_vector else scores
+
+
+def open_rows(result: Solution, rows: Any, once: bool = False) -> tuple[Input, bool]:
+    """Open rows that have the result's columns. Also says whether they were one bare vector."""
     rows = _in_column_order(rows, result._columns)
-    if not hasattr(rows, "shape") and not isinstance(rows, str | os.PathLike):
-        rows = rows if hasattr(rows, "attrs") else as_numbers(rows)
-    if vector := len(getattr(rows, "shape", ())) == 1:
-        rows = (rows if hasattr(rows, "reshape") else as_numbers(rows)).reshape((1, -1))
-    matrix = Input(rows, Options(max(result.rank, 1), once=once))
+    # A group of arrays on a disk has `attrs`, and no shape until it is opened.
+    is_array_like = hasattr(rows, "shape") or hasattr(rows, "attrs")
+    if not is_array_like and not isinstance(rows, str | os.PathLike):
+        rows = as_numbers(rows)
+    is_vector = len(getattr(rows, "shape", ())) == 1
+    if is_vector:
+        vector = rows if hasattr(rows, "reshape") else as_numbers(rows)
+        rows = vector.reshape((1, -1))
+    matrix = Input(rows, Options(rank=max(result.rank, 1), once=once))
     if matrix.shape[1] != result.shape[1]:
         raise InputError(
             f"The rows have {matrix.shape[1]} columns, but the decomposed matrix had "
             f"{result.shape[1]}. Give the same columns in the same order."
         )
-    return matrix, vector
+    return matrix, is_vector
 
 
 def _in_column_order(rows: Any, columns: list[str] | None) -> Any:
-    """A frame with the decomposed frame's columns is matched by name."""
+    """Match a frame's columns to those of the decomposed frame by name."""
     names = column_names(rows)
     if names is None or columns is None or list(map(str, names)) == columns:
         return rows
     by_text = {str(name): name for name in names}
-    if missing := [name for name in columns if name not in by_text]:
-        raise InputError(
-            f"The rows have no column {missing[0]!r}. Give the columns that were decomposed, "
-            "or an array to match them by position."
-        )
+    for name in columns:
+        if name not in by_text:
+            raise InputError(
+                f"The rows have no column {name!r}. Give the columns that were decomposed, "
+                "or an array to match them by position."
+            )
     return rows[[by_text[name] for name in columns]]
 
 
-def project(result: Decomposition, rows: Any, once: bool = False) -> Any:
-    if (scores := _few_scores(result, rows)) is not None:
-        return scores
-    matrix, vector = matched(result, rows, once)
-    Vt, scale = to_host(result.Vt[: result.rank]), to_host(result.scale)
-    dtype = np.result_type(Vt.dtype, single(matrix.dtype))
-    V = Vt.conj().T.astype(double(dtype)) / (1 if scale is None else scale[:, None])
-    scores_of = partial(_scores, V, to_host(result.mean), result._mean_remainder, dtype)
-
-    def job(team: Team, span: slice, block: Any) -> Array:
-        return np.asarray(scores_of(block_storage(block, False, team), span.start))
-
-    with matrix:
-        if matrix.streamed or is_lazy(matrix.given):
-            scores = _by_blocks(matrix.source(0, result.rank), job, result.rank, dtype)
-        else:
-            scores = beside(scores_of(matrix.storage(), 0), matrix.given)
-    return scores[0] if vector else scores
+def _is_small_array(rows: Any, result: Solution) -> bool:
+    """Whether setting up threads and a storage would cost more than the product."""
+    if type(rows) is not np.ndarray or not isinstance(result.Vt, np.ndarray):
+        return False
+    fits_columns = rows.ndim in (1, 2) and rows.shape[-1] == result.Vt.shape[1]
+    return fits_columns and rows.dtype.kind in "biuf" and 0 < rows.size <= SMALL
 
 
-def _few_scores(result: Decomposition, rows: Any) -> Array | None:
-    """For a small array, setting up threads and storage would cost more than the product."""
-    Vt = result.Vt
-    plain = type(rows) is np.ndarray and isinstance(Vt, np.ndarray) and rows.dtype.kind in "biuf"
-    if not plain or not 0 < rows.size <= SMALL or rows.shape[-1:] != Vt.shape[1:] or rows.ndim > 2:
-        return None
-    dtype = np.result_type(Vt.dtype, single(result_type(rows.dtype)))
+def _small_scores(result: Solution, rows: Array) -> Array:
+    dtype = np.result_type(result.Vt.dtype, single(result_type(rows.dtype)))
     with np.errstate(all="ignore"):
-        V = Vt[: result.rank].conj().T
-        V = V if result.scale is None else V / result.scale[:, None]
-        if result.mean is None:
-            scores: Array = rows @ V
+        V = result.Vt[: result.rank].conj().T
+        if result.scale is not None:
+            V = V / result.scale[:, None]
+        if result.mean is not None:
+            rows = rows - result.mean
+        scores: Array = rows @ V
+        if result.mean is not None and result._mean_remainder is not None:
+            scores -= result._mean_remainder @ V
+        return scores.astype(dtype, copy=False)
+
+
+@dataclass(frozen=True)
+class _Projection:
+    """All that scoring needs of a result, since it may be sent to a cluster's workers."""
+
+    V: Array
+    """The right vectors, divided by the columns' scale."""
+    mean: Array | None
+    mean_remainder: Array | None
+    dtype: DType
+    """Of the scores."""
+
+    @classmethod
+    def of(cls, result: Solution, rows_dtype: DType) -> _Projection:
+        Vt = to_host(result.Vt[: result.rank])
+        dtype = np.result_type(Vt.dtype, single(rows_dtype))
+        V = Vt.conj().T.astype(double(dtype))
+        if result.scale is not None:
+            V /= to_host(result.scale)[:, None]
+        return cls(V, to_host(result.mean), result._mean_remainder, dtype)
+
+    def scores(self, storage: Storage, first_row: int = 0) -> Any:
+        """``first_row`` is where the storage starts in the whole matrix, for error messages."""
+        algebra = storage.algebra
+        if self.V.shape[1] == 0:
+            return algebra.empty(storage.shape[0], 0, self.dtype)
+        if algebra.true_single:
+            precision = np.result_type(self.dtype, storage.dtype)
         else:
-            scores = (rows - result.mean) @ V
-            if result._mean_remainder is not None:
-                scores -= result._mean_remainder @ V
-        scores = scores.astype(dtype, copy=False)
-        return scores if math.isfinite(abs(scores.sum())) else None
+            precision = double(self.dtype)
+        operator = Centred(storage, self._centring(storage))
+        V = algebra.put(self.V.astype(precision, order="C"))
+        with np.errstate(all="ignore"):
+            scores = operator.times(V)
+            if not math.isfinite(abs(scores.sum())):
+                storage.require_finite(first_row)
+        return algebra.cast(scores, self.dtype)
 
+    def block_scores(self, team: Team, rows: slice, block: Any) -> Array:
+        """The job that a source runs on each of its blocks."""
+        storage = block_storage(block, wide=False, team=team)
+        return np.asarray(self.scores(storage, rows.start))
 
-def _by_blocks(source: Source, job: Job[Array], rank: int, dtype: DType) -> Any:
-    if (lazy := source.lazy(job, rank, dtype)) is not None:
-        return lazy
-    size = source.shape[0] * rank * dtype.itemsize
-    memory.require(size, "Holding the scores", "Project fewer rows at a time.")
-    scores = np.empty((source.shape[0], rank), dtype)
-    for span, part in source.each(job):
-        scores[span] = part
-    return scores
-
-
-def _scores(
-    V: Array,
-    mean: Array | None,
-    remainder: Array | None,
-    dtype: DType,
-    storage: Storage,
-    first: int,
-) -> Any:
-    algebra, moments = storage.algebra, Moments()
-    if not V.shape[1]:
-        return algebra.empty(storage.shape[0], 0, dtype)
-    if mean is not None and remainder is not None:
-        # Subtracting from the product would cancel where a column is mostly its mean. A sparse
-        # column that is half zeros cannot be.
-        full: Any = True
+    def _centring(self, storage: Storage) -> Moments:
+        if self.mean is None or self.mean_remainder is None:
+            return Moments()
+        # Subtracting from the product would cancel where a column is mostly its mean, so means are
+        # taken from the entries. A sparse column that is half zeros is safe, and stays sparse.
+        shift = self.mean
         if isinstance(storage, Split):
-            full = storage.column_sums([lambda x: (x != 0) * 1.0])[0].real > storage.shape[0] / 2
-        shift = np.where(full, mean, 0)
-        moments = Moments(shift, None, (mean - shift) + remainder)
-    precision = np.result_type(dtype, storage.dtype) if algebra.true_single else double(dtype)
-    with np.errstate(all="ignore"):
-        scores = Centred(storage, moments).times(algebra.put(V.astype(precision, order="C")))
-        if not math.isfinite(abs(scores.sum())):
-            storage.require_finite(first)
-    return algebra.cast(scores, dtype)
+            [nonzeros] = storage.column_sums([lambda values: (values != 0).astype(float)])
+            mostly_full = nonzeros.real > storage.shape[0] / 2
+            shift = np.where(mostly_full, self.mean, 0)
+        return Moments(shift=shift, offset=(self.mean - shift) + self.mean_remainder)
+
+
+def _scores_by_blocks(projection: _Projection, source: Source) -> Any:
+    """Lazy scores for a cluster's matrix, and an array in memory for a disk's."""
+    rows = source.shape[0]
+    rank = projection.V.shape[1]
+    lazy = source.lazy(projection.block_scores, rank, projection.dtype)
+    if lazy is not None:
+        return lazy
+    size = rows * rank * projection.dtype.itemsize
+    memory.require(size, "Holding the scores", "Project fewer rows at a time.")
+    scores = np.empty((rows, rank), projection.dtype)
+    for span, block_scores in source.each(projection.block_scores):
+        scores[span] = block_scores
+    return scores

@@ -62,7 +62,7 @@ def test_nothing_long_leaves_the_device(monkeypatch):
 @pytest.mark.parametrize("A", [decaying()[::-1], counts().tocoo()], ids=["dense", "sparse"])
 def test_host_input_is_moved_and_its_result_comes_back(A, monkeypatch):
     if not torch.cuda.is_available():
-        monkeypatch.setattr("eckart._engine.read.gpu", lambda *_: Torch(torch.device("cpu")))
+        monkeypatch.setattr("eckart._engine.steps.read.gpu", lambda *_: Torch(torch.device("cpu")))
     result = eckart.svd(A, 5, device="cuda")
     assert {type(array) for array in result} == {np.ndarray}
     assert_promise(A if isinstance(A, np.ndarray) else A.toarray(), result)

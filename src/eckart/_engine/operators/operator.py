@@ -65,6 +65,8 @@ class Operator(ABC):
     """How many rows of the two factors take up this process's memory."""
     formed: DType | None = None
     """The precision of a Gram matrix that came with the first pass."""
+    holds_left = True
+    """False where U is only its coefficients, which must not be rounded."""
     stores_left = False
     """Whether ``measure`` also writes U out, so that changing U afterwards costs a pass."""
 

@@ -12,44 +12,58 @@ from eckart._engine.solvers.rank import Fixed
 
 
 def working_memory(shape: tuple[int, int], dtype: DType, full_matrices: bool = False) -> int:
-    """NumPy's copy of the matrix, LAPACK's factors and NumPy's copy of them, and the workspace."""
-    long, short = max(shape), min(shape)
-    factor = long * (long if full_matrices else short)
-    return (2 * long * short + 2 * factor + 6 * short**2) * double(dtype).itemsize
+    """The bytes of the matrix and its long factor, each copied once by NumPy, and a workspace."""
+    long = max(shape)
+    short = min(shape)
+    long_factor = long * (long if full_matrices else short)
+    entries = 2 * long * short + 2 * long_factor + 6 * short**2
+    return entries * double(dtype).itemsize
 
 
 class Exact:
-    name = "exact"
+    """One call of LAPACK on the whole matrix, in double precision."""
 
     def __init__(self, problem: Problem, full_matrices: bool = False) -> None:
-        self._problem, self._full_matrices = problem, full_matrices
+        self._problem = problem
+        self._full_matrices = full_matrices
 
     def propose(self) -> Factors:
-        problem, op = self._problem, self._problem.op
+        op = self._problem.op
         assert isinstance(op, Centred)  # for this solver, any matrix is first brought to the host
         memory.require(
             working_memory(op.shape, op.dtype, self._full_matrices),
             f"A whole SVD of a {op.shape[0]:,} x {op.shape[1]:,} matrix",
             "Ask for a lower rank, and leave method at 'auto'.",
-            problem.budget,
+            self._problem.budget,
         )
         op.algebra.team.progress.report("decomposing", 0.1)
         op.keep(None)
         dense = op.to_dense()
         if op.wide:  # LAPACK is much quicker on the transpose
-            Vt, s, U = (factor.T for factor in self._decompose(dense.T))
+            left, s, right = self._lapack_svd(dense.T)
+            U = right.T
+            V = left.conj()
         else:
-            U, s, Vt = self._decompose(dense)
-        if isinstance(problem.rule, Fixed) and (k := problem.rule.rank) < len(s):
-            leftover = float(s[k:] @ s[k:])
-            return Factors(U[:, :k].copy(), s[:k], Vt[:k].conj().T.copy(), leftover, False)
-        return Factors(U, s, Vt.conj().T, 0.0, False)
+            U, s, Vt = self._lapack_svd(dense)
+            V = Vt.conj().T
 
-    def _decompose(self, T: Array) -> tuple[Array, Array, Array]:
-        work = 4 * T.size * T.shape[1] + self._full_matrices * T.size * len(T)
-        return self._problem.op.algebra.team.lapack(
-            lambda: np.linalg.svd(T, self._full_matrices), work
-        )
+        rule = self._problem.rule
+        leftover = 0.0
+        if isinstance(rule, Fixed) and rule.rank < len(s):
+            leftover = float(s[rule.rank :] @ s[rule.rank :])
+            s = s[: rule.rank]
+            # Copies, so that the rest can be freed.
+            U = U[:, : rule.rank].copy()
+            V = V[:, : rule.rank].copy()
+        return Factors(U, s, V, "exact", leftover, from_product=False)
 
     def try_harder(self) -> bool:
         return False
+
+    def _lapack_svd(self, tall: Array) -> tuple[Array, Array, Array]:
+        long, short = tall.shape
+        work = 4 * tall.size * short
+        if self._full_matrices:
+            work += tall.size * long
+        team = self._problem.op.algebra.team
+        return team.lapack(lambda: np.linalg.svd(tall, self._full_matrices), work)

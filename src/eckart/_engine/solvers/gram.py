@@ -10,76 +10,96 @@ from eckart._base import memory
 from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.operator import FormedGram
 from eckart._engine.solvers.finish import finish
+from eckart._engine.solvers.krylov import Eigenpairs
 from eckart._engine.solvers.lanczos import Lanczos
 from eckart._engine.solvers.problem import Factors, Problem
 from eckart._engine.solvers.rank import Fixed
 
 
 def working_memory(short: int, dtype: DType) -> int:
-    """The Gram matrix, and what LAPACK needs for all its eigenvectors."""
+    """The bytes of the Gram matrix, and of what LAPACK needs for all its eigenvectors."""
     return 5 * short**2 * double(dtype).itemsize
 
 
 class Gram:
-    """Rounding in the Gram matrix is relative to s[0]², so small values can be lost in it.
+    """Form the Gram matrix, and finish its leading eigenvectors.
 
-    When they are, this goes on to double precision, and then to all the eigenvectors at once:
-    those span everything, so finishing them is a full SVD that squares nothing. ``persist`` says
-    whether that last step is wanted, or the next solver would be cheaper.
+    Its rounding is relative to s[0]², so small values can be lost in it. When they are, this goes
+    on to double precision, and then to all the eigenvectors at once: those span everything, so
+    finishing them is a full SVD that squares nothing. ``persist`` says whether that last step is
+    wanted, or the next solver would be cheaper.
     """
 
-    name = "gram"
-
     def __init__(self, problem: Problem, persist: bool) -> None:
-        self._problem, self._persist = problem, persist
+        self._problem = problem
+        self._persist = persist
         self._precisions = problem.precisions
-        if problem.op.formed is not None and problem.op.formed == self._precisions[-1]:
-            self._precisions = self._precisions[-1:]
+        """Those that are left to try; the first is in use."""
+        formed = problem.op.formed
+        if formed is not None and formed == self._precisions[-1]:
+            self._precisions = [formed]
         self._gram: Array | None = None
-        self._pairs: tuple[Array, Array] | None = None
-        self._whole = False
+        self._all_pairs: Eigenpairs | None = None
+        self._takes_all = False
 
     def propose(self) -> Factors | None:
-        problem, op = self._problem, self._problem.op
-        dtype = self._precisions[0]
         if self._gram is None:
-            purpose = f"The Gram matrix of a short side of {op.short:,}"
-            size = working_memory(op.short, dtype)
-            memory.require(size, purpose, "Leave method at 'auto'.", problem.budget)
-            op.algebra.team.progress.report("forming the Gram matrix", 0.1)
-            self._gram, self._pairs = op.gram(dtype), None
-        squares, X = self._leading(self._gram)
-        if self._whole or self._resolves(squares, dtype):
-            return finish(problem, X)
+            self._all_pairs = None
+            self._gram = self._form(self._precisions[0])
+        pairs = self._leading_pairs(self._gram)
+        if self._takes_all or self._resolves(pairs.values):
+            return finish(self._problem, pairs.vectors, "gram")
         return self.propose() if self.try_harder() else None
-
-    def _leading(self, gram: Array) -> tuple[Array, Array]:
-        problem, op = self._problem, self._problem.op
-        few = isinstance(problem.rule, Fixed) and len(gram) > 8 * problem.rule.rank + 200
-        if few and not self._whole:
-            inner = replace(problem, tol=problem.tol / 2)
-            if found := Lanczos(inner, FormedGram(gram, op.algebra.host)).eigenpairs():
-                return found
-        if self._pairs is None:
-            wide = gram.astype(double(gram.dtype), copy=False)
-            self._pairs = op.algebra.team.lapack(lambda: np.linalg.eigh(wide), 3 * len(gram) ** 3)
-        squares, X = self._pairs[0][::-1].clip(0), self._pairs[1][:, ::-1]
-        count = len(gram) if self._whole else problem.wanted(squares, gram.dtype)
-        return squares[:count], X[:, :count].astype(gram.dtype, order="C")
-
-    def _resolves(self, squares: Array, dtype: DType) -> bool:
-        """Whether the check has a chance. Errors in a Gram matrix mostly average out."""
-        problem = self._problem
-        largest, smallest = np.sqrt(squares[[0, -1]])
-        error = eps(dtype) * max(largest, problem.op.cancelled) ** 2 / np.sqrt(problem.op.short)
-        allowed = smallest * max(problem.tol * smallest, problem.floor(largest))
-        return len(squares) == problem.op.short or bool(error <= allowed)
 
     def try_harder(self) -> bool:
         if len(self._precisions) > 1:
-            self._precisions, self._gram = self._precisions[1:], None
+            self._precisions = self._precisions[1:]
+            self._gram = None
             return True
-        if self._whole or not self._persist:
+        if self._takes_all or not self._persist:
             return False
-        self._whole = True
+        self._takes_all = True
         return True
+
+    def _form(self, dtype: DType) -> Array:
+        op = self._problem.op
+        memory.require(
+            working_memory(op.short, dtype),
+            f"The Gram matrix of a short side of {op.short:,}",
+            "Leave method at 'auto'.",
+            self._problem.budget,
+        )
+        op.algebra.team.progress.report("forming the Gram matrix", 0.1)
+        return op.gram(dtype)
+
+    def _leading_pairs(self, gram: Array) -> Eigenpairs:
+        """As many eigenpairs as the rank rule wants: a few by Lanczos, or many by LAPACK."""
+        problem = self._problem
+        algebra = problem.op.algebra
+        size = len(gram)
+        wants_few = isinstance(problem.rule, Fixed) and size > 8 * problem.rule.rank + 200
+        if wants_few and not self._takes_all:
+            # The other half of the tolerance is left for the Gram matrix's own rounding.
+            stricter = replace(problem, tol=problem.tol / 2)
+            pairs = Lanczos(stricter, FormedGram(gram, algebra.host)).eigenpairs()
+            if pairs is not None:
+                return pairs
+        if self._all_pairs is None:
+            precise = gram.astype(double(gram.dtype), copy=False)
+            values, vectors = algebra.team.lapack(lambda: np.linalg.eigh(precise), 3 * size**3)
+            self._all_pairs = Eigenpairs(values[::-1].clip(0), vectors[:, ::-1])
+        values, vectors = self._all_pairs
+        count = size if self._takes_all else problem.wanted(values, gram.dtype)
+        return Eigenpairs(values[:count], vectors[:, :count].astype(gram.dtype, order="C"))
+
+    def _resolves(self, squares: Array) -> bool:
+        """Whether the check has a chance. Errors in a Gram matrix mostly average out."""
+        problem = self._problem
+        op = problem.op
+        if len(squares) == op.short:
+            return True
+        largest = np.sqrt(squares[0])
+        smallest = np.sqrt(squares[-1])
+        error = eps(self._precisions[0]) * max(largest, op.cancelled) ** 2 / np.sqrt(op.short)
+        allowed = smallest * max(problem.tol * smallest, problem.floor(largest))
+        return bool(error <= allowed)

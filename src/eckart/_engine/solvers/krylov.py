@@ -7,25 +7,36 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.operator import Normal
-from eckart._engine.solvers.orthonormal import orthonormalise
+from eckart._engine.solvers.orthonormal import Factored, orthonormalise
 
+NEAR_ROUNDING = 1e-11  # below this tolerance the basis must be as orthonormal as arithmetic allows
 MAX_DRIFT = 0.1  # of the tolerance: how far a block may lean towards older ones
 WORTH_PROBING = 1_000_000  # entries of a basis, which must also have PROBED_BLOCKS blocks
 PROBED_BLOCKS = 6
 STEEP = 100  # in rounding errors of the largest value
+REACH_MARGIN = 1.25  # over a block's typical length; on a dozen real spectra that never fell short
+
+
+class Eigenpairs(NamedTuple):
+    """Eigenvalues of B, largest first, and their vectors as columns."""
+
+    values: Array
+    vectors: Array
 
 
 @dataclass
 class Ritz:
-    """Approximate eigenpairs of B, largest first."""
+    """Approximate eigenpairs ``(θ, x)`` of B, largest first."""
 
     values: Array
     coefficients: Array
+    """Of each x along the columns of Q."""
     residuals: Array
     """``‖B x - θ x‖`` as exact arithmetic would give it."""
     noise: Array
@@ -35,9 +46,10 @@ class Ritz:
 
 
 class Krylov:
-    """``basis`` holds the locked vectors, Q and the next block P; all are nearly orthonormal.
+    """The decomposition, with vectors that have converged locked in front of it.
 
-    B is deflated by the locked vectors: whatever a product has along them is thrown away. If it
+    ``basis`` holds the locked vectors, Q and the next block P; all are nearly orthonormal. B is
+    deflated by the locked vectors: whatever a product has along them is thrown away. If it
     ``drifts``, a block that is nearly orthogonal to Q is taken as it is.
     """
 
@@ -50,82 +62,47 @@ class Krylov:
         rng: np.random.Generator,
         drifts: bool,
     ) -> None:
-        self._normal, self._algebra, self._rng = normal, normal.algebra, rng
-        # Near rounding level the basis has to be as orthonormal as arithmetic allows.
-        self._slack = 100.0 if tol >= 1e-11 else 4.0
-        self._drift = min(MAX_DRIFT * tol, math.sqrt(eps(dtype))) * (drifts and tol >= 1e-11)
-        self._probe: Array | None = None  # a mixture of Q's columns
-        self.width, self.dtype = width, dtype
+        self._normal = normal
+        self._algebra = normal.algebra
+        self._rng = rng
+        self.width = width
+        """The number of columns in a block."""
+        self.dtype = dtype
         self.basis = self._algebra.empty(normal.short, 0, dtype, "F")
         self.locked = np.empty(0)
         """The locked vectors' eigenvalues."""
-        self.size = self.steps = 0
-        self._H = np.zeros((0, 0), double(dtype))  # only the lower triangle is filled in
-        self._block: Array | None = None
+        self.size = 0
+        """The number of columns in Q."""
+        self.steps = 0
+
+        self._slack = 100.0 if tol >= NEAR_ROUNDING else 4.0
+        self._drift = 0.0
+        if drifts and tol >= NEAR_ROUNDING:
+            self._drift = min(MAX_DRIFT * tol, math.sqrt(eps(dtype)))
+        self._H = np.zeros((0, 0), double(dtype))  # with C below it; only the lower triangle
+        self._block: Array | None = None  # P, with contiguous rows for the product
+        self._probe: Array | None = None  # a random mixture of Q's columns
         self._coupled = 0  # the first column of Q that P is coupled to
         self._weights = np.empty(0)  # ‖T q‖² for each column: its product rounds in proportion
         self._reach = 0.0  # a guess at ‖B p‖ in the next block, from the last one
 
     @property
     def full(self) -> bool:
-        return len(self.locked) + self.size + 2 * self.width > int(self.basis.shape[1])
+        """Whether the basis has no room for another step."""
+        needed = len(self.locked) + self.size + 2 * self.width
+        return needed > int(self.basis.shape[1])
 
     def reserve(self, columns: int) -> None:
-        if columns > self.basis.shape[1]:
-            used = len(self.locked) + self.size + self.width * (self._block is not None)
-            basis = self._algebra.empty(self._normal.short, columns, self.dtype, "F")
-            self._algebra.copy(self.basis[:, :used], basis[:, :used])
-            self.basis, self._H = basis, np.pad(self._H, (0, columns - len(self._H)))
-
-    def _append(self, W: Array, removed: Array | float = 0.0) -> tuple[Array, Array]:
-        """Make ``W`` the next block. Returns its R, and its coefficients along the basis."""
-        end = len(self.locked) + self.size
-        basis = self.basis[:, :end] if end and not self._is_clear(W) else None
-        whitener, R, along, _ = orthonormalise(
-            self._algebra, W, self._rng, basis, removed, self._slack
-        )
-        self._block = self._algebra.combine(W, whitener, self._block)
-        self._algebra.copy(self._block, self.basis[:, end : end + self.width])
-        return R, along
-
-    def _is_clear(self, W: Array) -> bool:
-        """Whether ``W`` is orthogonal enough to Q as it is.
-
-        Below √eps, the loss does not show in the Ritz values (Simon, 1984). He estimates it by a
-        recurrence; here it is measured, on one block that is a random mixture of all.
-        """
-        algebra, size, width = self._algebra, self.size, self.width
-        small = size < PROBED_BLOCKS * width or size * len(W) < WORTH_PROBING
-        if small or len(self.locked) or not self._drift:
-            return False
-        new = self.basis[:, :size] if self._probe is None else self._block
-        assert new is not None
-        mixed = self._rng.standard_normal((new.shape[1], width)) / math.sqrt(width)
-        self._probe = algebra.combine(new, mixed, self._probe, add=self._probe is not None)
-        lean = np.linalg.norm(algebra.inner(self._probe, W), 2)
-        return bool(lean**2 < self._drift**2 * np.linalg.eigvalsh(algebra.inner(W, W))[0])
-
-    def step(self) -> None:
-        """Move P into Q, at the price of one product with B."""
-        if self._block is None:
-            self._append(self._algebra.random(len(self.basis), self.width, self.dtype, self._rng))
-        assert self._block is not None
-        start, first, width = len(self.locked), self.size, self.width
-        W = self._normal.normal(self._block)
-        self.size = last = first + width
-        # Nearly all of W lies along its neighbours. With that gone, one pass over the whole basis
-        # removes the rest, where plain Gram-Schmidt would need two.
-        near = self._algebra.project_out(W, self.basis[:, start + self._coupled : start + last])
-        R, along = self._append(W, (abs(near) ** 2).sum(axis=0))
-        # Coefficients along older columns are rounding error of the size of the largest value.
-        # Leaving them out of H keeps that error from the small values.
-        diagonal = near[-width:] + (along[-width:] if len(along) else 0)
-        self._H[first:last, first:last] = (diagonal + diagonal.conj().T) / 2
-        self._H[last : last + width, first:last] = R
-        self._weights = np.append(self._weights, abs(diagonal.diagonal()))
-        # The typical length, and a quarter more: on a dozen real spectra that never fell short.
-        self._reach = 1.25 * math.hypot(np.linalg.norm(diagonal), np.linalg.norm(R)) / width**0.5
-        self._coupled, self.steps = first, self.steps + 1
+        """Grow the basis to at least this many columns."""
+        if columns <= self.basis.shape[1]:
+            return
+        used = len(self.locked) + self.size
+        if self._block is not None:
+            used += self.width
+        basis = self._algebra.empty(self._normal.short, columns, self.dtype, "F")
+        self._algebra.copy(self.basis[:, :used], basis[:, :used])
+        self.basis = basis
+        self._H = np.pad(self._H, (0, columns - len(self._H)))
 
     def start(self, target: int) -> None:
         """Take the first step, and forget it again if the spectrum falls steeply.
@@ -134,71 +111,152 @@ class Krylov:
         scale, and every Ritz vector takes a share of it. ``B P`` is graded, and does no such harm.
         """
         self.step()
-        width, active = self.width, self.basis[:, len(self.locked) :]
-        S, R = np.linalg.qr(self._H[: 2 * width, :width])  # B P, in terms of the two blocks
-        top, bottom = abs(R[0, 0]), abs(R[-1, -1])
+        width = self.width
+        product, R = np.linalg.qr(self._H[: 2 * width, :width])  # B P, in terms of the two blocks
+        top = abs(R[0, 0])
+        bottom = abs(R[-1, -1])
         # Where a power law through the first block would be at the target.
         power = math.log(max(target, 2)) / math.log(max(width, 2))
         if bottom < top and (bottom / top) ** power < STEEP * eps(self.dtype):
-            self._block = self._algebra.combine(active[:, : 2 * width], S, self._block)
+            active = self.basis[:, len(self.locked) :]
+            self._block = self._algebra.combine(active[:, : 2 * width], product, out=self._block)
             self._algebra.copy(self._block, active[:, :width])
             self._forget()
 
+    def step(self) -> None:
+        """Move P into Q, at the price of one product with B."""
+        width = self.width
+        if self._block is None:
+            self._append(self._algebra.random(len(self.basis), width, self.dtype, self._rng))
+        assert self._block is not None
+        W = self._normal.normal(self._block)
+        first = self.size
+        last = first + width
+        self.size = last
+
+        # Nearly all of W lies along its neighbours. With that gone, one pass over the whole basis
+        # removes the rest, where plain Gram-Schmidt would need two.
+        locked = len(self.locked)
+        neighbours = self.basis[:, locked + self._coupled : locked + last]
+        near = self._algebra.project_out(W, neighbours)
+        factored = self._append(W, removed=(abs(near) ** 2).sum(axis=0))
+
+        # Coefficients along older columns are rounding error of the size of the largest value.
+        # Leaving them out of H keeps that error from the small values.
+        diagonal = near[-width:]
+        if len(factored.along):
+            diagonal = diagonal + factored.along[-width:]
+        self._H[first:last, first:last] = (diagonal + diagonal.conj().T) / 2
+        self._H[last : last + width, first:last] = factored.R
+        self._weights = np.append(self._weights, abs(diagonal.diagonal()))
+        product_norm = math.hypot(np.linalg.norm(diagonal), np.linalg.norm(factored.R))
+        self._reach = REACH_MARGIN * product_norm / width**0.5
+        self._coupled = first
+        self.steps += 1
+
     def ritz(self) -> Ritz:
+        """Solve the small eigenproblem of H, and estimate the errors of its answers."""
         size = self.size
         H = self._H[:size, :size]
-        values, S = self._algebra.team.lapack(lambda: np.linalg.eigh(H), 3 * size**3)
-        values, S = values[::-1].clip(0), S[:, ::-1]
-        coupling = self._H[size : size + self.width, self._coupled : size] @ S[self._coupled :]
+        values, vectors = self._algebra.team.lapack(lambda: np.linalg.eigh(H), 3 * size**3)
+        values = values[::-1].clip(0)
+        coefficients = vectors[:, ::-1]
+        residuals = np.linalg.norm(self._along_next_block(coefficients), axis=0)
+
         largest = max(values[0], *self.locked[:1], self._normal.cancelled**2)
-        noise = eps(self.dtype) * np.sqrt(largest * (self._weights @ abs(S) ** 2))
+        weights = self._weights @ abs(coefficients) ** 2
+        noise = eps(self.dtype) * np.sqrt(largest * weights)
         noise += 2 * eps(H.dtype) * values[0]
         gain = np.divide(self._reach, values, out=np.ones(size), where=values > self._reach)
-        return Ritz(values, S, np.linalg.norm(coupling, axis=0), noise, gain)
+        return Ritz(values, coefficients, residuals, noise, gain)
 
-    def leading(self, ritz: Ritz, count: int) -> tuple[Array, Array]:
-        """The ``count`` largest eigenpairs among the locked ones and the Ritz pairs.
+    def leading(self, ritz: Ritz, count: int) -> Eigenpairs:
+        """Form the ``count`` largest eigenpairs among the locked ones and the Ritz pairs.
 
         ``B x / θ = x + P C s / θ`` needs no product, so it replaces x wherever it is better.
         """
-        size, S = self.size, ritz.coefficients
-        scale = np.divide(1, ritz.values, out=np.zeros(size), where=ritz.gain < 1)
-        extra = self._H[size : size + self.width, self._coupled : size] @ S[self._coupled :] * scale
-        return self._combine(ritz.values, np.vstack([S, extra]), count, None)
-
-    def _combine(
-        self, values: Array, coefficients: Array, count: int, out: Array | None
-    ) -> tuple[Array, Array]:
-        start = len(self.locked)
-        values = np.append(self.locked, values)
-        order = np.argsort(-values, kind="stable")[:count]
-        S = np.zeros((start + len(coefficients), count), coefficients.dtype)
-        is_locked = order < start
-        S[order[is_locked], is_locked] = 1
-        S[start:, ~is_locked] = coefficients[:, order[~is_locked] - start]
-        return values[order], self._algebra.combine(self.basis[:, : len(S)], S, out)
+        inverses = np.divide(1, ritz.values, out=np.zeros(self.size), where=ritz.gain < 1)
+        along_next = self._along_next_block(ritz.coefficients) * inverses
+        coefficients = np.vstack([ritz.coefficients, along_next])
+        return self._form_pairs(ritz.values, coefficients, count, out=None)
 
     def shrink(self, ritz: Ritz, keep: int) -> None:
-        """A thick restart (Wu and Simon, 2000): Q becomes its leading Ritz vectors, and P stays."""
+        """Restart thickly (Wu and Simon, 2000): Q becomes its leading Ritz vectors, and P stays."""
         assert self._block is not None
-        size, width, S = self.size, self.width, ritz.coefficients[:, :keep]
+        size = self.size
+        width = self.width
+        kept = ritz.coefficients[:, :keep]
         active = self.basis[:, len(self.locked) :]
-        self._algebra.combine(active[:, :size], S, active[:, :keep])
+        self._algebra.combine(active[:, :size], kept, out=active[:, :keep])
         self._algebra.copy(self._block, active[:, keep : keep + width])
-        coupling = self._H[size : size + width, :size] @ S
-        self._H.fill(0)
+
+        coupling = self._H[size : size + width, :size] @ kept
+        weights = self._weights @ abs(kept) ** 2
+        self._forget()
         self._H[:keep, :keep] = np.diag(ritz.values[:keep])
         self._H[keep : keep + width, :keep] = coupling
-        self._probe = None
-        self.size, self._coupled, self._weights = keep, 0, self._weights @ abs(S) ** 2
+        self._weights = weights
+        self.size = keep
 
     def lock(self, ritz: Ritz, count: int) -> None:
         """Lock the ``count`` leading pairs, and start again from fresh random vectors."""
-        self.locked = self._combine(ritz.values, ritz.coefficients, count, self.basis[:, :count])[0]
+        pairs = self._form_pairs(ritz.values, ritz.coefficients, count, out=self.basis[:, :count])
+        self.locked = pairs.values
         self._forget()
         self._block = None
 
+    def _append(self, W: Array, removed: Array | float = 0.0) -> Factored:
+        """Orthonormalise ``W``, and make it the next block."""
+        end = len(self.locked) + self.size
+        needs_projecting = end > 0 and not self._is_clear(W)
+        basis = self.basis[:, :end] if needs_projecting else None
+        factored = orthonormalise(self._algebra, W, self._rng, basis, removed, self._slack)
+        self._block = self._algebra.combine(W, factored.whitener, out=self._block)
+        self._algebra.copy(self._block, self.basis[:, end : end + self.width])
+        return factored
+
+    def _is_clear(self, W: Array) -> bool:
+        """Whether ``W`` is orthogonal enough to Q as it is.
+
+        Below √eps, the loss does not show in the Ritz values (Simon, 1984). He estimates it by a
+        recurrence; here it is measured, on one block that is a random mixture of all.
+        """
+        algebra = self._algebra
+        is_small = self.size < PROBED_BLOCKS * self.width or self.size * len(W) < WORTH_PROBING
+        if is_small or len(self.locked) or not self._drift:
+            return False
+        has_probe = self._probe is not None
+        unmixed = self._block if has_probe else self.basis[:, : self.size]
+        assert unmixed is not None
+        mixture = self._rng.standard_normal((unmixed.shape[1], self.width)) / math.sqrt(self.width)
+        self._probe = algebra.combine(unmixed, mixture, out=self._probe, add=has_probe)
+        lean = np.linalg.norm(algebra.inner(self._probe, W), 2)
+        smallest_square = np.linalg.eigvalsh(algebra.inner(W, W))[0]
+        return bool(lean**2 < self._drift**2 * smallest_square)
+
+    def _along_next_block(self, coefficients: Array) -> Array:
+        """``C @ coefficients``: the part of ``B x`` that lies along P."""
+        C = self._H[self.size : self.size + self.width, self._coupled : self.size]
+        return C @ coefficients[self._coupled :]
+
+    def _form_pairs(
+        self, values: Array, coefficients: Array, count: int, out: Array | None
+    ) -> Eigenpairs:
+        """The ``count`` largest among the locked pairs and those given by their coefficients."""
+        locked = len(self.locked)
+        values = np.append(self.locked, values)
+        order = np.argsort(-values, kind="stable")[:count]
+        is_locked = order < locked
+        mix = np.zeros((locked + len(coefficients), count), coefficients.dtype)
+        mix[order[is_locked], is_locked] = 1
+        mix[locked:, ~is_locked] = coefficients[:, order[~is_locked] - locked]
+        vectors = self._algebra.combine(self.basis[:, : len(mix)], mix, out=out)
+        return Eigenpairs(values[order], vectors)
+
     def _forget(self) -> None:
+        """Empty Q."""
         self._H.fill(0)
         self._probe = None
-        self.size, self._coupled, self._weights = 0, 0, np.empty(0)
+        self._weights = np.empty(0)
+        self._coupled = 0
+        self.size = 0

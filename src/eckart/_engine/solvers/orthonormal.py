@@ -17,6 +17,7 @@ from eckart._base.types import Array, double, eps
 from eckart._engine.operators.algebra import Algebra
 
 MAX_ROUNDS = 30  # a round gains at least three digits of conditioning; five have always sufficed
+TIGHT_BOUND = 0.7  # above this, a cheap bound on the smallest eigenvalue is as good as the value
 
 
 class Factored(NamedTuple):
@@ -43,34 +44,46 @@ def orthonormalise(
     only rounding error is replaced by a random one, with a zero row in R. Q is orthonormal, and
     orthogonal to ``basis``, to about ``slack`` rounding errors.
     """
-    width, dtype = W.shape[1], dtype_of(W)
-    R, rounding = np.eye(width, dtype=double(dtype)), eps(dtype)
+    width = W.shape[1]
+    dtype = dtype_of(W)
+    rounding = eps(dtype)
+    identity = np.eye(width)
+    R = identity.astype(double(dtype))
     along = np.zeros((0 if basis is None else basis.shape[1], width), R.dtype)
-    original, refilled = None, np.zeros(width, bool)
+    was_refilled = np.zeros(width, bool)
     for earlier_rounds in range(MAX_ROUNDS):
-        part = along if basis is None else algebra.project_out(W, basis)
-        along = along + part @ R
+        projected = along if basis is None else algebra.project_out(W, basis)
+        along = along + projected @ R
         gram = algebra.inner(W, W)
         squares = gram.diagonal().real
-        before = squares + (abs(part) ** 2).sum(axis=0)
-        if original is None:
-            original = np.sqrt(before + removed)
+        squares_before = squares + (abs(projected) ** 2).sum(axis=0)
         lengths = np.sqrt(squares)
-        spent = (lengths[:, None] * abs(R) <= rounding * original).all(axis=1) & ~refilled
-        spent |= squares < np.finfo(dtype).tiny / rounding
-        if spent.any():
-            algebra.refill(W, np.flatnonzero(spent), rng)
-            R[spent], refilled[spent] = 0, True
+        if earlier_rounds == 0:
+            original_lengths = np.sqrt(squares_before + removed)
+
+        # A column is spent when it adds only rounding to each of the original ones.
+        contributions = lengths[:, None] * abs(R)
+        is_spent = (contributions <= rounding * original_lengths).all(axis=1) & ~was_refilled
+        is_spent |= squares < np.finfo(dtype).tiny / rounding
+        if is_spent.any():
+            algebra.refill(W, np.flatnonzero(is_spent), rng)
+            R[is_spent] = 0
+            was_refilled |= is_spent
             continue
+
         cosines = gram / lengths / lengths[:, None]
-        least = 1 - np.linalg.norm(cosines - np.eye(width))
-        if least < 0.7:
-            least = np.linalg.eigvalsh(cosines)[0]
-        shift = max(10 * width * rounding - least, 0.0)
-        factor = np.linalg.cholesky(cosines + shift * np.eye(width), upper=True)
+        smallest = 1 - np.linalg.norm(cosines - identity)
+        if smallest < TIGHT_BOUND:
+            smallest = np.linalg.eigvalsh(cosines)[0]
+        shift = max(10 * width * rounding - smallest, 0.0)
+        factor = np.linalg.cholesky(cosines + shift * identity, upper=True)
         whitener = np.linalg.inv(factor) / lengths[:, None]
-        R = factor * lengths @ R
-        if least * slack * (squares / before).min() >= 1:
-            return Factored(whitener, R, along, basis is None and not earlier_rounds)
-        algebra.combine(W, whitener, W)
-    return Factored(whitener, R, along, False)
+        R = (factor * lengths) @ R
+
+        # Rounding grows with the condition number, and with what the projection cancelled.
+        surviving_share = (squares / squares_before).min()
+        if smallest * slack * surviving_share >= 1:
+            untouched = basis is None and earlier_rounds == 0
+            return Factored(whitener, R, along, untouched)
+        algebra.combine(W, whitener, out=W)
+    return Factored(whitener, R, along, untouched=False)

@@ -1,4 +1,13 @@
-"""Rules for how many components to keep."""
+"""Rules for how many components to keep.
+
+Each rule has two methods, and both take the leading squared singular values that are known so far.
+
+``count(squares, leftover, noise)``
+    The rank, or None if it lies beyond those values. ``leftover`` is the sum of the other squares,
+    and a sum of squares up to ``noise`` cannot be told from zero.
+``at_least(squares, total)``
+    A lower bound on the rank, where ``total`` is the sum of all the squares.
+"""
 
 from __future__ import annotations
 
@@ -10,25 +19,16 @@ import numpy as np
 from eckart._base.types import Array, DType, eps
 
 
-def _tails(squares: Array, leftover: float) -> Array:
-    """The squared error at ranks 0, 1, ..., summed from the small end so that nothing cancels."""
-    return np.cumsum(np.append(leftover, squares[::-1]))[::-1]
-
-
 @dataclass(frozen=True)
 class Fixed:
+    """A given rank."""
+
     rank: int
 
     def count(self, squares: Array, leftover: float, noise: float) -> int | None:
-        """The rank, or None if it lies beyond the values known so far.
-
-        ``squares`` are the leading squared singular values, ``leftover`` is the sum of the rest,
-        and a sum of squares up to ``noise`` cannot be told from zero.
-        """
         return self.rank if len(squares) >= self.rank else None
 
     def at_least(self, squares: Array, total: float) -> int:
-        """A lower bound on the rank, from some leading squared values."""
         return self.rank
 
 
@@ -42,17 +42,22 @@ class WithinError:
 
     @classmethod
     def of_energy(cls, energy: float, dtype: DType) -> WithinError:
+        """The rule that keeps the share ``energy`` of the squared norm."""
         share = 1 - energy
-        return cls(share, 4 * eps(dtype) / (share or 1))
+        return cls(share, slack=4 * eps(dtype) / (share or 1))
 
     def count(self, squares: Array, leftover: float, noise: float) -> int | None:
-        tails = _tails(squares, leftover)
-        enough = tails <= self.share * (1 + self.slack) * tails[0] + noise
-        return int(enough.argmax()) if enough.any() else None
+        errors = _squared_errors(squares, leftover)
+        allowed = self.share * (1 + self.slack) * errors[0] + noise
+        is_enough = errors <= allowed
+        return int(is_enough.argmax()) if is_enough.any() else None
 
     def at_least(self, squares: Array, total: float) -> int:
         missing = (1 - self.share) * total - squares.sum()
-        return len(squares) + int(missing / squares[-1]) if missing > 1e-3 * total else 0
+        if missing <= 1e-3 * total:  # so little may be the error of the estimates
+            return 0
+        # No further value is larger than the last one known.
+        return len(squares) + int(missing / squares[-1])
 
 
 @dataclass(frozen=True)
@@ -80,18 +85,31 @@ class AboveNoise:
         return cls(max(free_rows, columns), min(free_rows, columns))
 
     def count(self, squares: Array, leftover: float, noise: float) -> int | None:
-        ratio = self.short / self.long
-        optimal = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + math.sqrt(ratio**2 + 14 * ratio + 1))
-        k, variance = np.arange(1, len(squares) + 1), self.variance
+        ranks = np.arange(1, len(squares) + 1)
+        variance: float | Array | None = self.variance
         if variance is None:
-            k = k[: self.short // 2]
-            variance = _tails(squares, leftover)[k] / ((self.long - k) * (self.short - k))
-        above = squares[k - 1] > np.maximum((self.factor or optimal) * self.long * variance, noise)
-        rank = int(k[above].max(initial=0))
+            ranks = ranks[: self.short // 2]
+            freedom = (self.long - ranks) * (self.short - ranks)
+            variance = _squared_errors(squares, leftover)[ranks] / freedom
+        factor = self.factor or self._optimal_factor()
+        threshold = np.maximum(factor * self.long * variance, noise)
+        is_above = squares[ranks - 1] > threshold
+        rank = int(ranks[is_above].max(initial=0))
         return rank if rank < len(squares) else None
 
     def at_least(self, squares: Array, total: float) -> int:
         return 0
 
+    def _optimal_factor(self) -> float:
+        ratio = self.short / self.long
+        root = math.sqrt(ratio**2 + 14 * ratio + 1)
+        return 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + root)
+
 
 type Rule = Fixed | WithinError | AboveNoise
+
+
+def _squared_errors(squares: Array, leftover: float) -> Array:
+    """The squared error at ranks 0, 1, ..., summed from the small end so that nothing cancels."""
+    ascending = np.append(leftover, squares[::-1])
+    return np.cumsum(ascending)[::-1]
