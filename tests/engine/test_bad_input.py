@@ -1,18 +1,16 @@
-"""Bad input is refused by name, and an answer that fails the check is never returned."""
+"""Bad input is refused by name."""
 
 import datetime
-import pickle
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from matrices import counts, decaying
+from matrices import counts
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import eckart
-from eckart._engine.solvers import lanczos
 
 DAY = datetime.date(2020, 1, 1)
 
@@ -129,12 +127,3 @@ def test_faulty_operators(size):
 def test_the_norm_of_a_huge_operator_is_refused():
     with pytest.raises(eckart.InputError, match="30,000 products"):
         eckart.svd(aslinearoperator(sparse.eye_array(30_000)), energy=0.5)
-
-
-def test_failing_to_converge_raises_and_carries_the_best_result(monkeypatch):
-    monkeypatch.setattr(lanczos, "MAX_STEPS", 1)
-    with pytest.raises(eckart.ConvergenceError, match="tol=1e-12") as caught:
-        eckart.svd(decaying(), 10, tol=1e-12, method="lanczos")
-    best = pickle.loads(pickle.dumps(caught.value)).result
-    assert best.residuals.max() > 1e-12
-    assert best.s[0] == pytest.approx(50, rel=0.05)

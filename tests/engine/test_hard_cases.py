@@ -37,7 +37,7 @@ def test_hard_case(name, options):
 @pytest.mark.parametrize("name", CASES)
 def test_hard_case_as_a_command_solves_it(name):
     case, M, values = solved(name)
-    result = decompose(case.matrix, Options(case.rank, center=case.center, once=True))
+    result = decompose(case.matrix, Options(rank=case.rank, center=case.center, once=True))
     assert_promise(M, result, values=values)
 
 

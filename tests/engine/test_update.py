@@ -14,11 +14,12 @@ import eckart
 
 def assert_honest(A, result):
     """The bound holds and is not idle, and the factors are orthonormal."""
-    M = (A - (0 if result.mean is None else A.mean(axis=0))) / (
-        1 if result.scale is None else result.scale
-    )
-    values, eps = np.linalg.svdvals(M), np.finfo(result.s.dtype).eps
-    slack = 300 * eps * np.linalg.norm(A / (1 if result.scale is None else result.scale))
+    mean = 0 if result.mean is None else A.mean(axis=0)
+    scale = 1 if result.scale is None else result.scale
+    M = (A - mean) / scale
+    values = np.linalg.svdvals(M)
+    eps = np.finfo(result.s.dtype).eps
+    slack = 300 * eps * np.linalg.norm(A / scale)
     distance = np.linalg.norm(M - result.scores @ result.Vt)
     assert (result.residuals, result.info.method, result.shape) == (None, "update", A.shape)
     assert distance - slack / 10 <= result.info.error_bound <= 1.01 * distance + slack
@@ -72,7 +73,7 @@ def test_large_batches_keep_the_scale(kind, tmp_path):
     assert_honest(A, result.truncate(4))
     result.save(tmp_path / "new.npz")
     assert eckart.load(tmp_path / "new.npz").info == result.info
-    assert "guarantee" in str(result)
+    assert result.info.guarantee in str(result)
     lower = result.truncate(4)
     assert f"{lower.info.error_bound:.6g}" in str(lower)
     assert f"{result.info.error_bound:.6g}" not in str(lower)
@@ -95,9 +96,10 @@ def test_the_rank_can_grow():
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_one_row_as_a_series(library):
     A = decaying(9, 3)
-    result, row = eckart.svd(A), pytest.importorskip(library).Series(A[0])
+    result = eckart.svd(A)
+    row = pytest.importorskip(library).Series(A[0])
     assert_allclose(result.project(row), result.scores[0])
-    assert result.update(row).shape == (10, 3)
+    assert_allclose(result.update(row).reconstruct(), np.vstack([A, A[0]]), atol=1e-12)
 
 
 def test_frames_are_matched_by_name():

@@ -9,6 +9,8 @@ from folders import SAVED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from pickles import through_pickle
+from places import to_numpy
 from scipy import sparse
 from sklearn import decomposition
 from sklearn.datasets import load_digits
@@ -84,6 +86,18 @@ def test_fitting_many_short_rows_agrees_with_the_engine(mean, decay, wanted, dty
     assert_allclose(fitted.transform(X).std(axis=0), whole.scores[:, :k].std(axis=0), 1e-3, 1e-5)
 
 
+@BOTH
+def test_values_that_their_squares_would_lose(ours):
+    X = graded(200, 10) @ np.diag(np.logspace(0, -11, 10))
+    assert_allclose(ours(9).fit(X).singular_values_, eckart.svd(X, 9, center=ours is PCA).s, 1e-4)
+
+
+@BOTH
+def test_another_number_of_columns_is_refused(ours):
+    with pytest.raises(ValueError, match=r"X has 63 features.*expecting 64"):
+        ours(2).fit(DIGITS).transform(DIGITS[:, 1:])
+
+
 def test_digits():
     shares = TruncatedSVD(16).fit(DIGITS).explained_variance_ratio_.cumsum()
     assert shares[[1, 15]].round(3).tolist() == [0.178, 0.848]
@@ -147,7 +161,7 @@ def test_frames_pipelines_pickles_and_files(ours, tmp_path):
     scores = pipeline.fit_transform(frame)
     assert list(scores.columns) == [f"{ours.__name__.lower()}{i}" for i in range(2)]
     assert scores.index[0] == 100
-    assert_allclose(pickle.loads(pickle.dumps(pipeline)).transform(frame), scores, atol=1e-12)
+    assert_allclose(through_pickle(pipeline).transform(frame), scores, atol=1e-12)
     fitted = ours(2).fit(frame)
     fitted.save(tmp_path / "a.npz")
     loaded = eckart.load(tmp_path / "a.npz")
@@ -183,9 +197,7 @@ def test_input_that_lives_elsewhere(ours, place, no_shortcuts):
     peer = exact_peer(ours, 3).fit(X)
     assert_allclose(fitted.explained_variance_ratio_, peer.explained_variance_ratio_, 1e-4)
     for found in (scores, fitted.transform(place(X))):
-        assert_allclose(
-            np.asarray(eckart._base.devices.to_host(found)), peer.transform(X), atol=2e-2
-        )
+        assert_allclose(to_numpy(found), peer.transform(X), atol=2e-2)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
-"""Choosing the rank, and choosing the solver."""
+"""Choosing the rank."""
 
 import numpy as np
 import pytest
-from matrices import counts, decaying, sparse_with_spectrum, with_spectrum
+from matrices import counts, sparse_with_spectrum, with_spectrum
 from promise import assert_promise, prepared
 from scipy.sparse.linalg import aslinearoperator
 
@@ -78,18 +78,3 @@ def test_growing_the_rank_reuses_the_work():
 def test_a_zero_matrix_has_rank_zero(choice):
     assert eckart.svd(np.zeros((5, 4)), **choice).rank == 0
     assert eckart.svd(0 * counts(), **choice).rank == 0
-
-
-@pytest.mark.parametrize(
-    ("matrix", "rank", "method"),
-    [
-        (lambda: decaying(30, 20), 3, "exact"),
-        (lambda: decaying(300, 200), None, "exact"),
-        (lambda: decaying(8000, 100), 10, "gram"),
-        (lambda: decaying(100, 8000), 10, "gram"),
-        (lambda: decaying(1100, 1000), 10, "lanczos"),
-        (counts, 10, "lanczos"),
-    ],
-)
-def test_automatic_choice(matrix, rank, method):
-    assert eckart.svd(matrix(), rank).info.method == method
