@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import shutil
 import tempfile
@@ -13,11 +14,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from eckart._base import memory
 from eckart._base.errors import InputError
+from eckart._base.memory import format_size
 
 type PathLike = str | os.PathLike[str]
 
+# What libraries raise on a file that is missing, cut off or of another format.
 DAMAGE = (
     OSError,
     EOFError,
@@ -30,21 +32,30 @@ DAMAGE = (
 
 
 def require_writable(path: PathLike, source: PathLike | None = None) -> None:
-    """Refuse a hopeless output before the work is done, and never let it replace the input."""
+    """Refuse an output that cannot be written, or that would replace the input at ``source``.
+
+    It is called before the work, so that no work is lost.
+    """
     target = Path(path).resolve()
-    if os.path.exists(target) and not os.path.isfile(target):
+    exists = os.path.exists(target)
+    if exists and not os.path.isfile(target):
         raise InputError(f"Cannot write {path}: it is not a regular file. Give a file's name.")
     if not os.path.isdir(target.parent):
         raise InputError(f"Cannot write {path}: its folder does not exist. Create it first.")
-    if not all(os.access(p, os.W_OK) for p in (target.parent, target) if os.path.exists(p)):
+    protected = exists and not os.access(target, os.W_OK)
+    if protected or not os.access(target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another place.")
-    if source and os.path.exists(source) and os.path.exists(target) and target.samefile(source):
+    if exists and source and os.path.exists(source) and target.samefile(source):
         raise InputError(f"The output {path} would replace the input. Choose another name.")
 
 
 @contextmanager
 def whole_file(path: PathLike, size: int = 0) -> Iterator[BinaryIO]:
-    """Write beside ``path`` and rename, so that a failure leaves what was there untouched."""
+    """Open a draft beside ``path``, which takes its place only if all goes well.
+
+    A failure leaves what was there untouched. If the ``size`` in bytes is known, a disk without
+    room for it is refused at once.
+    """
     require_writable(path)
     target = Path(path).resolve()
     draft = target.with_name(f".eckart-{os.urandom(6).hex()}.part")
@@ -64,15 +75,9 @@ def whole_file(path: PathLike, size: int = 0) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def _require_space(folder: PathLike, size: int) -> None:
-    if size and size > (free := shutil.disk_usage(folder).free):
-        needs = f"{memory.format_size(size)} are needed, and {memory.format_size(free)} are free"
-        raise OSError(errno.ENOSPC, needs)
-
-
 @contextmanager
 def scratch_space() -> Iterator[None]:
-    """Around writing to a scratch file."""
+    """Turn a failure to write a scratch file into advice on where else to put it."""
     try:
         yield
     except OSError as error:
@@ -83,22 +88,27 @@ def scratch_space() -> Iterator[None]:
 
 
 def scratch_file(size: int = 0) -> Any:
-    """An unbuffered file that vanishes when it is closed, or the process ends."""
+    """Open an unbuffered file that vanishes when it is closed, or when the process ends."""
     with scratch_space():
         _require_space(tempfile.gettempdir(), size)
         return tempfile.TemporaryFile(buffering=0)
 
 
-def write_all(file: Any, data: Any) -> None:
-    """One call to an unbuffered file may take only a part."""
+def write_all(file: io.RawIOBase | BinaryIO, data: Any) -> None:
+    """Write every byte of ``data``. One call to an unbuffered file may take only a part."""
     rest = memoryview(data)
     while rest:
-        rest = rest[file.write(rest) :]
+        written = file.write(rest)
+        rest = rest[written:]
 
 
 @contextmanager
 def reading(path: PathLike, kind: str, *damage: type[Exception]) -> Iterator[None]:
-    """Turn whatever a library raises on a missing, cut or foreign file into an InputError."""
+    """Turn whatever a library raises on a missing, cut or foreign file into an InputError.
+
+    ``kind`` is what the file should be, such as "a matrix". ``damage`` are further errors by
+    which the library in use reports damage.
+    """
     signs_of_damage: tuple[type[Exception], ...] = (*DAMAGE, *damage)
     try:
         yield
@@ -107,9 +117,19 @@ def reading(path: PathLike, kind: str, *damage: type[Exception]) -> Iterator[Non
     except MemoryError as error:
         raise InputError(f"{path} describes more data than fits in memory: {error}") from error
     except signs_of_damage as error:
-        if isinstance(error, OSError) and error.strerror:
+        if isinstance(error, OSError) and error.strerror:  # from the system, and not from a format
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        reason = str(error).rstrip(".")
         raise InputError(
-            f"{path} is cut off, damaged or not {kind} ({str(error).rstrip('.')}). "
-            "Copy or export it again."
+            f"{path} is cut off, damaged or not {kind} ({reason}). Copy or export it again."
         ) from error
+
+
+def _require_space(folder: PathLike, size: int) -> None:
+    """Raise the error of a full disk now, if writing ``size`` bytes would raise it later."""
+    if not size:
+        return
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        reason = f"{format_size(size)} are needed, and {format_size(free)} are free"
+        raise OSError(errno.ENOSPC, reason)

@@ -1,5 +1,7 @@
 """A progress bar that appears only once work has turned out to be long."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -8,15 +10,19 @@ from contextvars import ContextVar
 from typing import Any
 
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
-REDRAW = 0.1
+REDRAW = 0.1  # seconds between two drawings
+UNKNOWN_REST = 10  # items that are always taken to remain, where their number is unknown
+BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 
 _WATCHED = ContextVar[bool | None]("watched", default=None)
 
 
 @contextmanager
 def watching(watched: bool | None) -> Iterator[None]:
-    """Says for all work inside whether someone is watching. None changes nothing."""
-    token = _WATCHED.set(_WATCHED.get() if watched is None else watched)
+    """Say for all work inside this context whether someone is watching. None changes nothing."""
+    if watched is None:
+        watched = _WATCHED.get()
+    token = _WATCHED.set(watched)
     try:
         yield
     finally:
@@ -24,48 +30,71 @@ def watching(watched: bool | None) -> Iterator[None]:
 
 
 def tracked[Item](stage: str, items: Iterable[Item], expected: float = 0) -> Iterator[Item]:
-    """With a bar of their own. Beyond the ``expected`` number, it only nears its end."""
-    with closing(Progress(None)) as progress:
-        for done, item in enumerate(items, 1):
+    """Yield the items under a bar of their own.
+
+    Beyond the ``expected`` number of items, or without one, the bar only nears its end.
+    """
+    rest = 1 if expected else UNKNOWN_REST
+    with closing(Progress(show=None)) as progress:
+        for done, item in enumerate(items, start=1):
             yield item
-            progress.report(stage, done / max(expected, done + (1 if expected else 10)))
+            total = max(expected, done + rest)
+            progress.report(stage, done / total)
 
 
 class Progress:
-    """``show`` is True, False, or None for "when someone is watching, and it takes a while"."""
+    """One call's progress bar, on standard error.
+
+    ``show`` is True, False, or None for "when someone is watching, and it takes a while".
+    """
 
     def __init__(self, show: bool | None = False) -> None:
-        if (watched := _WATCHED.get()) is None:
-            watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        self._enabled = watched if show is None else show
-        self._due = time.monotonic() + (0 if show else DELAY)
+        self._enabled = _is_watched() if show is None else show
+        delay = 0 if show else DELAY
+        self._due = time.monotonic() + delay
         self._bar: Any = None
-        self._stage, self._share = "reading", 0.0
-        self._passes, self._detail = 0, ""
+        self._stage = "reading"
+        self._share = 0.0
+        self._passes = 0
+        self._detail = ""
 
     def report(self, stage: str, share: float) -> None:
         """Name the stage and the estimated share done. The bar never moves backwards."""
-        self._stage, self._share = stage, max(self._share, min(share, 1.0))
+        self._stage = stage
+        self._share = max(self._share, min(share, 1.0))
         self.tick()
 
     def within_pass(self, share: float) -> None:
-        """How far a pass over a disk or a cluster has got. Each begins with a share of 0."""
-        self._passes += not share
-        self._detail = f" (pass {self._passes}{f', {share:.0%}' if share else ''})"
+        """Say how far a pass over a disk or a cluster has got. A share of 0 begins a new pass."""
+        if share:
+            self._detail = f" (pass {self._passes}, {share:.0%})"
+        else:
+            self._passes += 1
+            self._detail = f" (pass {self._passes})"
         self.tick()
 
     def tick(self) -> None:
+        """Draw the bar, if it is shown and a drawing is due."""
         if not self._enabled or time.monotonic() < self._due:
             return
         if self._bar is None:
             from tqdm import tqdm
 
-            layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-            self._bar = tqdm(total=1.0, bar_format=layout, leave=False, desc="eckart")
+            self._bar = tqdm(total=1.0, bar_format=BAR_FORMAT, leave=False, desc="eckart")
         self._bar.n = self._share
         self._bar.set_description_str(f"eckart: {self._stage}{self._detail}")
         self._due = time.monotonic() + REDRAW
 
     def close(self) -> None:
+        """Erase the bar."""
         if self._bar is not None:
             self._bar.close()
+
+
+def _is_watched() -> bool:
+    """Whether someone is watching: as `watching` said, or else in a notebook or at a terminal."""
+    watched = _WATCHED.get()
+    if watched is not None:
+        return watched
+    in_notebook = "ipykernel" in sys.modules
+    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())

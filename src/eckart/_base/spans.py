@@ -9,26 +9,30 @@ import numpy as np
 
 from eckart._base.types import Array
 
-BATCH_ENTRIES = 1 << 18
+BATCH_ENTRIES = 1 << 18  # 2 MB in double precision, so that temporary arrays stay in the cache
 
 
 def cut(length: int, step: int) -> list[slice]:
+    """Cut ``range(length)`` into runs of ``step``, of which the last may be shorter."""
     return [slice(first, min(first + step, length)) for first in range(0, length, step)]
 
 
 def row_batches(A: Array) -> list[slice]:
-    """Runs of rows whose temporary arrays stay in the cache."""
-    return cut(len(A), max(BATCH_ENTRIES // max(A[:1].size, 1), 1))
+    """Cut an array's rows into runs whose temporary arrays stay in the cache."""
+    row_entries = max(A[:1].size, 1)
+    height = max(BATCH_ENTRIES // row_entries, 1)
+    return cut(len(A), height)
 
 
 def as_slice(places: Sequence[int] | Array) -> Any:
-    """Ascending places as a slice if they are one run, since that indexes without a copy."""
-    run = len(places) and places[-1] - places[0] == len(places) - 1
-    return slice(places[0], places[-1] + 1) if run else places
+    """Return ascending places as a slice if they are one run, since that indexes without a copy."""
+    is_run = len(places) > 0 and places[-1] - places[0] == len(places) - 1
+    return slice(places[0], places[-1] + 1) if is_run else places
 
 
 def spread_rows(count: int, most: int) -> Array:
-    """Every row, or a fixed random choice of ``most``, in order."""
+    """Choose ``most`` of ``count`` rows at random, the same each time, and return them in order."""
     if count <= most:
         return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    chosen = np.random.default_rng(0).choice(count, most, replace=False)
+    return np.sort(chosen)

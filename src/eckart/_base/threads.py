@@ -1,4 +1,4 @@
-"""The one pool of threads, and the hold on BLAS's own threads that goes with it.
+"""The one pool of threads, and each call's share of it.
 
 Kernels and BLAS release the GIL, so plain threads use every core. BLAS is held to one thread
 meanwhile, because its idle workers spin and would take the cores from ours.
@@ -13,123 +13,34 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from contextvars import copy_context
-from functools import cache
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
-from threadpoolctl import ThreadpoolController
-
+from eckart._base.blas import blas_limit, limit_this_thread, users_limits
 from eckart._base.progress import Progress
 
 MAX_THREADS = 256
-LONG_CALL = 3e9  # about 0.2 s; in shorter calls LAPACK gains nothing from threads
-
-
-class _Shared:
-    """What all calls in one process share."""
-
-    def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(MAX_THREADS, "eckart", _limit_worker)
-        self.lock = threading.Lock()
-        # For each setting that is held: the user's own value, then every holder's limit.
-        self.limits: dict[tuple[Any, int], list[int]] = {}
-        self.in_lapack: set[threading.Thread] = set()
-
-
-@cache
-def _blas_libraries() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
-
-
-def _per_thread(library: Any) -> bool:
-    """Whether threadpoolctl's limit on this library binds one thread, not the process."""
-    layer = getattr(library, "threading_layer", None)
-    return library.internal_api == "mkl" or (library.internal_api, layer) == ("openblas", "openmp")
-
-
-def _settings() -> list[tuple[Any, int]]:
-    return [(lib, threading.get_ident() * _per_thread(lib)) for lib in _blas_libraries()]
-
-
-def _set_threads(library: Any, count: int) -> None:
-    """threadpoolctl lets the thread that sets OpenBLAS's count own it, and ignores all others
-    until it lets go. Our holders come and go in any order, so none of them may keep it."""
-    if library.num_threads != count:
-        library.set_num_threads(count)
-        if library.internal_api == "openblas":
-            library.clear_controlling_thread()
-
-
-def _limit_worker() -> None:
-    for library in filter(_per_thread, _blas_libraries()):
-        _set_threads(library, 1)
-
-
-def _after_fork() -> None:
-    """A child has none of its parent's threads, so nobody would lift their limits."""
-    global _shared
-    for (library, owner), limits in _shared.limits.items():
-        if not owner:
-            _set_threads(library, limits[0])
-    _shared = _Shared()
-
-
-@atexit.register
-def _wait_for_lapack() -> None:
-    """OpenBLAS hangs if it is unloaded in the middle of a call, as after a Ctrl-C that was caught.
-
-    After one that was not, Python ends a script by the signal itself and unloads nothing.
-    """
-    if hasattr(sys, "ps1") or not isinstance(getattr(sys, "last_exc", None), KeyboardInterrupt):
-        for thread in list(_shared.in_lapack):
-            thread.join()
-
-
-_shared = _Shared()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
-
-
-@contextmanager
-def _blas_limit(count: int) -> Iterator[None]:
-    """The lowest limit of all holders applies, and the last to leave restores the user's."""
-    shared, settings = _shared, _settings()
-    with shared.lock:
-        for setting in settings:
-            limits = shared.limits.setdefault(setting, [setting[0].num_threads])
-            limits.append(count)
-            _set_threads(setting[0], min(limits[1:]))
-    try:
-        yield
-    finally:
-        with shared.lock:
-            for setting in settings:
-                limits = shared.limits[setting]
-                del limits[limits.index(count, 1)]
-                _set_threads(setting[0], min(limits[1:], default=limits[0]))
-                if len(limits) == 1:
-                    del shared.limits[setting]
+LONG_CALL = 3e9  # multiply-adds, about 0.2 s; in shorter calls LAPACK gains nothing from threads
+POLL_SECONDS = 0.1  # between two looks at the progress bar while LAPACK works
 
 
 def default_threads() -> int:
-    """Every core, unless the user or a parent such as joblib has told BLAS to use fewer."""
+    """Count the cores, or fewer if the user or a parent such as joblib has limited BLAS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with _shared.lock:
-        allowed = [_shared.limits.get(s, [s[0].num_threads])[0] for s in _settings()]
-    return int(min([cores or 1, MAX_THREADS, *filter(None, allowed)]))
+    return min(cores or 1, MAX_THREADS, *users_limits())
 
 
 def whole_team() -> Team:
-    """For an application's own work: every thread, and a bar if it takes long."""
-    return Team(default_threads(), Progress(None))
+    """Return a team for an application's own work: every thread, and a bar if it takes long."""
+    return Team(default_threads(), Progress(show=None))
 
 
 class Team:
-    """One call's share of the pool. The calling thread is its first member.
+    """One call's share of the pool: ``size`` threads, of which the calling thread is the first.
 
-    ``blas_threads`` is what BLAS may use while the team is entered.
+    While the team is entered as a context, BLAS may use ``blas_threads`` threads.
     """
 
     def __init__(self, size: int, progress: Progress | None = None, blas_threads: int = 1) -> None:
@@ -139,7 +50,7 @@ class Team:
         self._hold = ExitStack()
 
     def __enter__(self) -> Self:
-        self._hold.enter_context(_blas_limit(self._blas_threads))
+        self._hold_blas()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -155,64 +66,114 @@ class Team:
         error ends every share at its next item.
         """
         count = max(1, min(threads, self.size, len(items)))
-        cuts = [len(items) * i // count for i in range(count + 1)]
+        bounds = [len(items) * i // count for i in range(count + 1)]
         stopped = False
 
-        def share(first: int, last: int) -> Iterator[Item]:
-            for item in items[first:last]:
+        def share(start: int, stop: int) -> Iterator[Item]:
+            for item in items[start:stop]:
                 if stopped:
                     return
-                if first == 0:
+                if start == 0:  # only the calling thread draws the bar
                     self.progress.tick()
                 yield item
 
-        others = [
-            _shared.pool.submit(copy_context().run, task, share(*cut)) for cut in pairwise(cuts[1:])
-        ]
+        others = [_submit(task, share(start, stop)) for start, stop in pairwise(bounds[1:])]
         try:
-            return [task(share(0, cuts[1])), *(other.result() for other in others)]
+            own = task(share(0, bounds[1]))
+            return [own, *(other.result() for other in others)]
         finally:
             stopped = True
 
     def stream[Item, Value](
         self, work: Callable[[Item], Value], items: Iterable[Item], lanes: int
     ) -> Iterator[Value]:
-        """``work`` on each item, in order, with up to ``lanes`` of them under way at once."""
+        """Yield ``work(item)`` for each item in order, with up to ``lanes`` under way at once."""
         running: deque[Future[Value]] = deque()
         for item in items:
-            running.append(_shared.pool.submit(copy_context().run, work, item))
+            running.append(_submit(work, item))
             if len(running) == lanes:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
 
     def lapack[Value](self, function: Callable[[], Value], work: float) -> Value:
-        """Run a LAPACK call of ``work`` multiply-adds; a long one on every core, and so that
-        Ctrl-C can leave it.
+        """Run a LAPACK call of ``work`` multiply-adds.
 
-        LAPACK cannot be interrupted, so it runs on a thread of its own; after Ctrl-C that thread
-        finishes unheard. It is a daemon, not one of the pool, so that a script can end meanwhile.
+        A long call gets all of the team's cores, and Ctrl-C can leave it. LAPACK itself cannot be
+        interrupted, so it runs on a thread of its own, which after Ctrl-C finishes unheard.
         """
         if work < LONG_CALL:
             return function()
-        future: Future[Value] = Future()
-
-        def call() -> None:
-            running, thread = _shared.in_lapack, threading.current_thread()
-            running.add(thread)
-            try:
-                future.set_result(function())
-            except Exception as error:
-                future.set_exception(error)
-            finally:
-                running.discard(thread)
-
-        self._hold.close()
+        self._hold.close()  # since the lowest limit would apply
         try:
-            with _blas_limit(max(self.size, self._blas_threads)):
-                threading.Thread(target=copy_context().run, args=(call,), daemon=True).start()
-                while not wait([future], timeout=0.1).done:
+            with blas_limit(max(self.size, self._blas_threads)):
+                future = _start_lapack(function)
+                while not wait([future], timeout=POLL_SECONDS).done:
                     self.progress.tick()
         finally:
-            self.__enter__()
+            self._hold_blas()
         return future.result()
+
+    def _hold_blas(self) -> None:
+        self._hold.enter_context(blas_limit(self._blas_threads))
+
+
+class _Threads:
+    """The threads that all calls in one process share."""
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(
+            MAX_THREADS, thread_name_prefix="eckart", initializer=limit_this_thread
+        )
+        self.in_lapack: set[threading.Thread] = set()
+
+
+_threads = _Threads()
+
+
+def _submit[Item, Value](task: Callable[[Item], Value], item: Item) -> Future[Value]:
+    """Start a task in the pool, under the caller's context variables, such as NumPy's errstate."""
+    return _threads.pool.submit(copy_context().run, task, item)
+
+
+def _start_lapack[Value](function: Callable[[], Value]) -> Future[Value]:
+    """Start a call on a daemon thread. One of the pool would keep a script from ending."""
+    future: Future[Value] = Future()
+    in_lapack = _threads.in_lapack
+
+    def call() -> None:
+        thread = threading.current_thread()
+        in_lapack.add(thread)
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+        finally:
+            in_lapack.discard(thread)
+
+    threading.Thread(target=copy_context().run, args=(call,), daemon=True).start()
+    return future
+
+
+@atexit.register
+def _wait_for_lapack() -> None:
+    """At exit, wait for a call that Ctrl-C has left: OpenBLAS hangs if it is unloaded during one.
+
+    If the Ctrl-C was not caught, Python ends a script by the signal itself and unloads nothing.
+    """
+    interactive = hasattr(sys, "ps1")
+    interrupted = isinstance(getattr(sys, "last_exc", None), KeyboardInterrupt)
+    if interrupted and not interactive:
+        return
+    for thread in list(_threads.in_lapack):
+        thread.join()
+
+
+def _renew_after_fork() -> None:
+    """Give a child a pool of its own, since it has none of its parent's threads."""
+    global _threads
+    _threads = _Threads()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_after_fork)

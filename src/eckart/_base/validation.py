@@ -1,5 +1,7 @@
 """Checks of the arguments that several public functions take."""
 
+from __future__ import annotations
+
 import math
 from numbers import Integral, Real
 

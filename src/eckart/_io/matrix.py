@@ -1,15 +1,17 @@
-"""Reading a matrix from a file. The kind is told by the content, never by the name."""
+"""Reading a matrix from a file. The format is told by the content, never by the name.
+
+Each format's reader is imported only when such a file comes, since it loads a library.
+"""
 
 from __future__ import annotations
 
 import io
 import lzma
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -18,20 +20,37 @@ from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.memory import parse_size
 from eckart._base.progress import tracked
+from eckart._base.types import NUMERIC_KINDS, Array
 from eckart._io import containers
 from eckart._io.dialect import Dialect
+from eckart._io.npz import is_npz, read_npz
 from eckart._io.packed import start_of, unpacked
-from eckart._io.stored.matrix import Mapped, Sliced, StoredMatrix
+from eckart._io.stored.dense import Mapped, Sliced
+from eckart._io.stored.matrix import StoredMatrix
 from eckart._io.stored.raw import RawFile
 
 if TYPE_CHECKING:
     from eckart._io.columns import Chooser
     from eckart._io.table import Table
 
-_NPY, _ZIP, _PARQUET, _EXCEL = b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
-# Text is parsed in pieces. A piece takes up to twelve times its size while that goes on.
-PIECE_BYTES, PIECE_SHARE = 8_000_000, 40
+# How the files of each format start.
+NPY_MAGIC = b"\x93NUMPY"
+ZIP_MAGIC = b"PK\x03\x04"
+PARQUET_MAGIC = b"PAR1"
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+MARKET_BANNER = b"%%matrixmarket"
+
+# What the readers raise on a damaged file, beyond the usual errors.
+DAMAGE = (lzma.LZMAError, OverflowError, SyntaxError, TypeError)
+
+# Text is parsed in pieces.
+PIECE_BYTES = 8_000_000
 PIECE_LINES = 1000  # each column of a piece has a fixed cost, so a wide table needs larger ones
+MAX_PIECE_BYTES = 400_000_000
+PIECE_SHARE = 40  # of the budget: a piece takes up to twelve times its size while it is parsed
+LINE_SAMPLE_BYTES = 1 << 20  # from which the length of a line is estimated
+
+NO_OPTIONS = Dialect()
 
 
 def read_matrix(
@@ -44,178 +63,215 @@ def read_matrix(
     memory: int | str | None = None,
     note: Callable[[str], object] | None = None,
 ) -> Any:
-    """The matrix in a file, as a NumPy array or a SciPy sparse matrix.
+    """Read the matrix in a file, whose format is told by its content.
 
-    One that is too large for that comes as a handle with a ``shape``, which `svd` streams.
+    Columns of labels, titles and a row of totals are left out.
 
     Parameters
     ----------
-    path
+    path : str or path
         An ``.npy``, ``.npz`` (dense or SciPy sparse), Matrix Market or delimited text file,
         plain or compressed with gzip, bzip2 or xz; or Excel, HDF5, ``.h5ad``, Zarr or Parquet.
-    key
+    key : str, optional
         Which array to take from an ``.npz``, HDF5 file or Zarr group; or a workbook's sheet.
-    delimiter, decimal, header
-        For delimited text: the separator (``" "`` for any run of blanks), the decimal mark, and
-        whether the first row holds names. Each is worked out if it is not given.
-    memory
-        A budget such as ``"500MB"``, of which the matrix may take half. By default, 60% of what
-        is free.
-    note
+    delimiter : str, optional
+        The separator of delimited text, or ``" "`` for any run of blanks. By default it is worked
+        out from the text, as the next two are.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header : bool, optional
+        Whether the first row holds names.
+    memory : int or str, optional
+        A budget in bytes or such as ``"500MB"``, of which the matrix may take half. By default,
+        60% of what is free.
+    note : callable, optional
         Called with a sentence for each decision, such as leaving out a column of labels.
+
+    Returns
+    -------
+    ndarray, SciPy sparse array or StoredMatrix
+        The matrix. One that is too large for the budget stays on the disk, as a `StoredMatrix`
+        that `svd` streams.
+
+    Raises
+    ------
+    InputError
+        If the file is missing or damaged, has a gap or text among its numbers, or can be read in
+        two ways. The message names the place, or the option that settles it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("towns.csv").write_text("town;rain;sun\\nBonn;1,5;4\\nKiel;2,5;3\\n")
+    >>> eckart.read_matrix("towns.csv", note=print)
+    Read commas as decimal marks.
+    Left out as labels: column 'town'.
+    array([[1.5, 4. ],
+           [2.5, 3. ]])
     """
     budget = None if memory is None else parse_size(memory)
-    matrix = open_matrix(path, Dialect(key, delimiter, decimal, header), budget, note)
+    dialect = Dialect(key=key, delimiter=delimiter, decimal=decimal, header=header)
+    matrix = open_matrix(path, dialect, budget, note)
     return _loaded_if_it_fits(matrix, budget)
-
-
-def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
-    held = isinstance(matrix, StoredMatrix) and memory.holds(matrix.nbytes, budget)
-    return matrix.load() if held and len(matrix.shape) == 2 else matrix
 
 
 def open_matrix(
     path: PathLike,
-    dialect: Dialect = Dialect(),  # noqa: B008
+    dialect: Dialect = NO_OPTIONS,
     budget: int | None = None,
     note: Callable[[str], object] | None = None,
     choose: Chooser | None = None,
 ) -> Any:
-    """As ``read_matrix``, but a format that can be sliced is left on the disk at any size.
+    """Read a file as `read_matrix` does, but leave a format that can be sliced on the disk.
 
     With ``choose``, labels and gaps are kept: text comes as a `Table`, and Parquet as Arrow's.
     """
-    reader = _Reader(Path(path), dialect, memory.budget_or_share(budget), note or str, choose)
-    with reading(path, "a matrix file", lzma.LZMAError, OverflowError, SyntaxError, TypeError):
+    reader = _Reader(
+        path=Path(path),
+        dialect=dialect,
+        budget=memory.budget_or_share(budget),
+        note=note or _ignore,
+        choose=choose,
+    )
+    with reading(path, "a matrix file", *DAMAGE):
         try:
-            if (stored := reader.in_place()) is None:
-                return reader.parsed()
+            stored = reader.open_in_place()
+            if stored is None:
+                return reader.read()
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-    stored.reopen = partial(open_matrix, Path(path).absolute(), dialect)
+    stored.reopen = partial(StoredMatrix._open, str(Path(path).absolute()), dialect.key)
     return stored
+
+
+def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
+    """Bring a stored matrix into memory, if the budget has room for it."""
+    if not isinstance(matrix, StoredMatrix) or len(matrix.shape) != 2:
+        return matrix
+    return matrix.load() if memory.holds(matrix.nbytes, budget) else matrix
+
+
+def _ignore(sentence: str) -> None:
+    """Take a note that nobody has asked for."""
 
 
 @dataclass
 class _Reader:
+    """Tells a file's format, and hands the file to the reader of that format."""
+
     path: Path
     dialect: Dialect
     budget: int
     note: Callable[[str], object]
     choose: Chooser | None
 
-    def in_place(self) -> StoredMatrix | None:
-        path = self.path
-        if path.is_dir() and any((path / mark).exists() for mark in containers.ZARR_MARKS):
-            return containers.open_zarr(path, self.dialect.key)
-        if not path.is_file():  # a pipe can be read only once
+    def open_in_place(self) -> StoredMatrix | None:
+        """Open a file that can be sliced where it lies: Zarr, HDF5 or a plain ``.npy``."""
+        if containers.is_zarr(self.path):
+            return containers.open_zarr(self.path, self.dialect.key)
+        if not self.path.is_file():  # a pipe can be read only once
             return None
-        with path.open("rb") as file:
-            start = file.read(8)
-        if start == containers.HDF5_MAGIC:
-            return containers.open_hdf5(path, self.dialect.key)
-        if not start.startswith(_NPY):
-            return None
-        array = np.load(path, mmap_mode="r")
-        if array.ndim != 2 or array.dtype.kind not in "biufc":
-            return None
-        raw = RawFile(
-            path.open("rb", 0), array.shape, array.dtype, np.isfortran(array), array.offset
-        )
-        return Mapped(array, str(path), raw)
+        with self.path.open("rb") as file:
+            start = start_of(file)
+        if start.startswith(containers.HDF5_MAGIC):
+            return containers.open_hdf5(self.path, self.dialect.key)
+        if start.startswith(NPY_MAGIC):
+            return _map_npy(self.path)
+        return None
 
-    def parsed(self) -> Any:
+    def read(self) -> Any:
+        """Read a file of any other format from start to end."""
         if self.path.is_dir():
             if not any(self.path.rglob("*.parq*")):
                 raise InputError("This folder is neither a Zarr store nor a Parquet data set.")
-            return self._parquet()
+            return self._read_parquet()
         with unpacked(self.path) as file:
-            return self._from_file(file, start_of(file))
+            return self._read_unpacked(file)
 
-    def _from_file(self, file: Any, start: bytes) -> Any:
-        if start.startswith(_NPY):
+    def _read_unpacked(self, file: BinaryIO) -> Any:
+        """Choose the reader by the file's first bytes. What has no other mark is text."""
+        start = start_of(file)
+        if start.startswith(NPY_MAGIC):
             return np.load(io.BytesIO(file.read()))  # to the end, where the checksum is
-        if start.startswith(_ZIP) and _is_npz(file):
-            return _read_npz(file, self.dialect.key)
-        if start.startswith((_PARQUET, containers.HDF5_MAGIC)):
-            if not isinstance(file, io.BufferedReader):
+        if start.startswith(ZIP_MAGIC) and is_npz(file):
+            return read_npz(file, self.dialect.key)
+        if start.startswith((PARQUET_MAGIC, containers.HDF5_MAGIC)):
+            if not isinstance(file, io.BufferedReader):  # it was compressed, or is a pipe
                 raise InputError("Parquet and HDF5 are read in place. Give the unpacked file.")
-            return self._parquet()
-        if start.startswith((_ZIP, _EXCEL)):
-            from eckart._io.excel import sheet_as_text
-
-            text = sheet_as_text(file, self.dialect.key, self.note)
-            return self._text(text, replace(self.dialect, delimiter="\t", encoding="utf-8"))
-        if (banner := start.lower().find(b"%%matrixmarket")) >= 0:
+            return self._read_parquet()
+        if start.startswith((ZIP_MAGIC, XLS_MAGIC)):
+            return self._read_workbook(file)
+        banner = start.lower().find(MARKET_BANNER)
+        if banner >= 0:
             from eckart._io.market import read_market
 
             return read_market(file.read()[banner:])
-        return self._text(file, self.dialect)
+        return self._read_text(file, self.dialect)
 
-    def _parquet(self) -> Any:
+    def _read_parquet(self) -> Any:
         from eckart._io.parquet import read_parquet, whole_parquet
 
-        if self.choose:
+        if self.choose is not None:
             return whole_parquet(self.path)
         return read_parquet(self.path, self.budget, self.note)
 
-    def _text(self, file: Any, dialect: Dialect) -> Any:
-        from eckart._io.delimited import read_pieces
+    def _read_workbook(self, file: BinaryIO) -> Any:
+        """Read one sheet, by way of delimited text."""
+        from eckart._io.excel import sheet_as_text
 
-        line = len(start := start_of(file, 1 << 20)) // (
-            start.count(b"\n") + start.count(b"\r") + 1
-        )
-        size = min(
-            max(PIECE_BYTES, min(PIECE_LINES * line, 400_000_000)), self.budget // PIECE_SHARE
-        )
+        text = sheet_as_text(file, self.dialect.key, self.note)
+        return self._read_text(text, replace(self.dialect, delimiter="\t", encoding="utf-8"))
+
+    def _read_text(self, file: BinaryIO, dialect: Dialect) -> Any:
+        """Read delimited text piece by piece, into a table or a matrix."""
+        from eckart._io.delimited import read_pieces
+        from eckart._io.table import joined
+
+        size = _piece_size(file, self.budget)
         expected = self.path.stat().st_size / size
         pieces = tracked("reading", read_pieces(file, size, dialect, self.choose), expected)
-        if self.choose:
-            from eckart._io.table import joined
-
+        if self.choose is not None:
             return joined(pieces, expected)
-        return self._numbers(pieces)
+        return self._stack_numbers(pieces)
 
-    def _numbers(self, pieces: Iterator[Table]) -> Any:
+    def _stack_numbers(self, pieces: Iterator[Table]) -> Array | StoredMatrix:
+        """Stack the pieces in memory, or in a scratch file once they outgrow the budget."""
         from eckart._io.table import refuse_gap
 
-        held, size, spool = [], 0, None
+        held: list[Array] = []
+        size = 0
+        scratch = None
         for table in pieces:
             refuse_gap(table.values, table.place)
             held.append(table.values)
             size += table.values.nbytes
-            if spool is None and not memory.holds(size, self.budget):
-                spool = RawFile.scratch((0, len(table.names)), table.values.dtype)
-            while spool is not None and held:
-                spool.append(held.pop(0))
-        for sentence in table.notes:
+            if scratch is None and not memory.holds(size, self.budget):
+                scratch = RawFile.scratch((0, len(table.names)), table.values.dtype)
+            while scratch is not None and held:
+                scratch.append(held.pop(0))
+
+        for sentence in table.notes:  # the last piece has them all
             self.note(sentence)
-        if spool is not None:
-            return Sliced(spool, str(self.path))
+        if scratch is not None:
+            return Sliced(scratch, name=str(self.path))
         return held[0] if len(held) == 1 else np.concatenate(held)
 
 
-def _is_npz(file: Any) -> bool:
-    names = zipfile.ZipFile(file).namelist()
-    file.seek(0)
-    return all(name.endswith(".npy") for name in names)
+def _map_npy(path: Path) -> StoredMatrix | None:
+    """Open an ``.npy`` file in place, unless it holds something else than a matrix of numbers."""
+    array = np.load(path, mmap_mode="r")
+    if array.ndim != 2 or array.dtype.kind not in NUMERIC_KINDS:
+        return None
+    file = path.open("rb", buffering=0)
+    raw = RawFile(file, array.shape, array.dtype, fortran=np.isfortran(array), offset=array.offset)
+    return Mapped(array, name=str(path), file=raw)
 
 
-def _read_npz(file: Any, key: str | None) -> Any:
-    archive = np.lib.npyio.NpzFile(file)
-    names = archive.files
-    if key is None and {"format", "shape", "data"} <= set(names):
-        from scipy.sparse import load_npz
-
-        file.seek(0)
-        return load_npz(file)
-    if key is None:
-        matrices = [array for array in archive.values() if array.ndim == 2 or len(names) == 1]
-        if len(matrices) == 1:
-            return matrices[0]
-    if key not in names:
-        raise InputError(
-            f"The file holds the arrays {', '.join(map(repr, names))}. "
-            "Name the matrix with --key (key= in read_matrix)."
-        )
-    return archive[key]
+def _piece_size(file: BinaryIO, budget: int) -> int:
+    """Choose how many bytes of text to parse at a time."""
+    sample = start_of(file, LINE_SAMPLE_BYTES)
+    lines = sample.count(b"\n") + sample.count(b"\r") + 1
+    line_bytes = len(sample) // lines
+    for_wide_table = min(PIECE_LINES * line_bytes, MAX_PIECE_BYTES)
+    wanted = max(PIECE_BYTES, for_wide_table)
+    return min(wanted, budget // PIECE_SHARE)

@@ -16,7 +16,7 @@ from eckart._base.progress import tracked
 from eckart._base.spans import cut
 from eckart._io.arrow import to_numpy
 from eckart._io.dialect import TOO_LARGE
-from eckart._io.stored.matrix import Sliced
+from eckart._io.stored.dense import Sliced
 from eckart._io.stored.raw import RawFile
 from eckart._io.table import listed, refuse_gap
 

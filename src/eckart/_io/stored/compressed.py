@@ -1,10 +1,14 @@
-"""A CSR or CSC matrix as AnnData stores it, in an HDF5 or Zarr group."""
+"""A CSR or CSC matrix as AnnData stores it, in an HDF5 or Zarr group.
+
+A line is a row of a CSR matrix, or a column of a CSC one.
+"""
 
 from __future__ import annotations
 
 import pickle
 import threading
 import weakref
+from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -17,91 +21,130 @@ from eckart._base.files import reading, scratch_file, scratch_space, write_all
 from eckart._base.types import Array
 from eckart._io.stored.matrix import Blocks, StoredMatrix
 
-AXES = {"csr_matrix": 0, "csc_matrix": 1}
+AXIS_OF_ENCODING = {"csr_matrix": 0, "csc_matrix": 1}
+POINTER_BYTES = 8  # that each line takes in indptr
 
 
 def is_compressed(node: Any) -> bool:
-    return str(node.attrs.get("encoding-type")) in AXES
+    """Whether a group is marked as a CSR or CSC matrix."""
+    return str(node.attrs.get("encoding-type")) in AXIS_OF_ENCODING
 
 
 class CompressedGroup(StoredMatrix):
+    """A group with the arrays ``indptr``, ``indices`` and ``data``."""
+
     axis: int
 
     def __init__(self, group: Any, name: str) -> None:
         super().__init__(name)
-        self.axis = AXES[group.attrs["encoding-type"]]
-        self._indptr, self._indices, self._data = group["indptr"], group["indices"], group["data"]
-        self.shape = tuple(map(int, group.attrs["shape"]))
-        # SciPy has no half precision, and the kernels read only the native byte order.
-        self.dtype = np.dtype(np.dtype(self._data.dtype).name.replace("float16", "float32"))
+        self._indptr = group["indptr"]
+        self._indices = group["indices"]
+        self._data = group["data"]
+        self.axis = AXIS_OF_ENCODING[group.attrs["encoding-type"]]
+        self.shape = tuple(int(length) for length in group.attrs["shape"])
         self.entries = int(self._data.shape[0])
+
+        # The kernels read only the native byte order, and SciPy has no half precision.
+        native = np.dtype(self._data.dtype).newbyteorder("=")
+        self.dtype = np.dtype(np.float32 if native == np.float16 else native.name)
+
+        lines = self.shape[self.axis]
         self._entry_bytes = self.dtype.itemsize + np.dtype(self._indices.dtype).itemsize
-        self.nbytes = self.entries * self._entry_bytes + 8 * self.shape[self.axis]
-        lengths = self._indptr.shape[0] - 1, self._indices.shape[0], self._indptr[-1]
-        if lengths != (self.shape[self.axis], self.entries, self.entries):
+        self.nbytes = self.entries * self._entry_bytes + lines * POINTER_BYTES
+        consistent = (
+            self._indptr.shape[0] == lines + 1
+            and self._indices.shape[0] == self.entries
+            and self._indptr[-1] == self.entries
+        )
+        if not consistent:
             raise InputError(f"{name} is cut off or damaged: its indptr does not match its data.")
-
-    def _read(self, axis: int, span: slice) -> Any:
-        assert axis == self.axis
-        indptr = self._indptr[span.start : span.stop + 1]
-        stored, shape = slice(int(indptr[0]), int(indptr[-1])), list(self.shape)
-        shape[axis] = len(indptr) - 1
-        indices = self._indices[stored]
-        # Given two index types, SciPy would widen the indices and so copy them.
-        index = np.int32 if indices.itemsize <= 4 and len(indices) < 2**31 else np.int64
-        data = self._data[stored].astype(self.dtype, copy=False)
-        arrays = data, indices.astype(index, copy=False), (indptr - indptr[0]).astype(index)
-        return (sparse.csc_array if axis else sparse.csr_array)(arrays, tuple(shape))
-
-    def _cut(self, indptr: Array, size: int, line: int) -> list[slice]:
-        cost = indptr.astype(np.int64) * self._entry_bytes + (line + 8) * np.arange(len(indptr))
-        cuts = np.unique(np.r_[0, np.searchsorted(cost, range(0, cost[-1], size)), len(cost) - 1])
-        return [slice(*pair) for pair in pairwise(cuts.tolist())]
 
     def spans(self, axis: int, size: int, line: int) -> list[slice]:
         with reading(self.name, "a sparse matrix", RuntimeError):
-            return self._cut(self._indptr[:], size, line)
+            return self._cut_evenly(self._indptr[:], size, line)
 
     def blocks(self, axis: int, size: int, line: int) -> Blocks:
         if axis == self.axis:
             return self.spans(axis, size, line), partial(self.read, axis)
-        # It is compressed along its short side. One pass finds blocks of equal weight on the
-        # long side, and a second files each entry under its block.
-        own = self.spans(self.axis, size, 0)
-        indptr = sum(self._turned(span).indptr.astype(np.int64) for span in own)
-        spans, tiles = self._cut(np.asarray(indptr), size, line), _Tiles(axis)
-        for block in map(self._turned, own):
+
+        # It is compressed along the other axis. One pass finds blocks of equal weight along this
+        # one, and a second files each entry under its block.
+        stored_spans = self.spans(self.axis, size, line=0)
+        indptr = np.zeros(self.shape[axis] + 1, np.int64)
+        for stored_span in stored_spans:
+            indptr += self._read_crosswise(stored_span).indptr
+        spans = self._cut_evenly(indptr, size, line)
+
+        tiles = _Tiles(axis)
+        for stored_span in stored_spans:
+            block = self._read_crosswise(stored_span)
             for span in spans:
                 tiles.add(span, block[span])
         return spans, tiles.read
 
-    def _turned(self, span: slice) -> Any:
-        """A block as CSR, with a row for each line of the other axis."""
+    def _read(self, axis: int, span: slice) -> Any:
+        if axis != self.axis:
+            raise InputError(f"{self.name} can be read only along axis {self.axis}, not {axis}.")
+        indptr = self._indptr[span.start : span.stop + 1]
+        entries = slice(int(indptr[0]), int(indptr[-1]))
+        indices = self._indices[entries]
+        data = self._data[entries].astype(self.dtype, copy=False)
+
+        # Given two index types, SciPy would widen the indices and so copy them.
+        narrow = indices.itemsize <= 4 and len(indices) < 2**31
+        index_type = np.int32 if narrow else np.int64
+        indices = indices.astype(index_type, copy=False)
+        indptr = (indptr - indptr[0]).astype(index_type)
+
+        lines = len(indptr) - 1
+        if axis == 0:
+            return sparse.csr_array((data, indices, indptr), (lines, self.shape[1]))
+        return sparse.csc_array((data, indices, indptr), (self.shape[0], lines))
+
+    def _read_crosswise(self, span: slice) -> Any:
+        """Read a block as CSR, with a row for each line of the other axis."""
         block = self.read(self.axis, span)
         with reading(self.name, "a sparse matrix"):
             block.check_format()  # SciPy's conversion trusts the indices
-        return (block if self.axis else block.T).tocsr()
+        if self.axis == 0:
+            block = block.T
+        return block.tocsr()
+
+    def _cut_evenly(self, indptr: Array, size: int, line: int) -> list[slice]:
+        """Cut the lines into runs of about ``size`` bytes, where each costs ``line`` bytes more."""
+        lines = len(indptr) - 1
+        bytes_before = indptr.astype(np.int64) * self._entry_bytes
+        bytes_before += np.arange(lines + 1) * (line + POINTER_BYTES)
+        starts = np.searchsorted(bytes_before, range(0, bytes_before[-1], size))
+        bounds = np.unique(np.concatenate([[0], starts, [lines]]))
+        return [slice(start, stop) for start, stop in pairwise(bounds.tolist())]
 
 
 class _Tiles:
-    """The pieces of each block, in a scratch file that no other process can name."""
+    """The pieces of each block along ``axis``, in a scratch file.
+
+    They are pickled, which is safe since no other process can name that file.
+    """
 
     def __init__(self, axis: int) -> None:
-        self._axis, self._file = axis, scratch_file()
-        self._lock = threading.Lock()
-        self._places: dict[int, list[int]] = {}
+        self._axis = axis
+        self._file = scratch_file()
+        self._lock = threading.Lock()  # since the file has one position
+        self._positions: dict[int, list[int]] = defaultdict(list)  # by the block's first line
         weakref.finalize(self, self._file.close)
 
     def add(self, span: slice, tile: Any) -> None:
-        self._places.setdefault(span.start, []).append(self._file.tell())
+        """File the next piece of a block: CSR, with a row for each line in ``span``."""
+        self._positions[span.start].append(self._file.tell())
         with scratch_space():
             write_all(self._file, pickle.dumps(tile))
 
     def read(self, span: slice) -> Any:
+        """Join the pieces of one block."""
         tiles = []
         with self._lock:
-            for place in self._places[span.start]:
-                self._file.seek(place)
+            for position in self._positions[span.start]:
+                self._file.seek(position)
                 tiles.append(pickle.load(self._file))
-        block = sparse.hstack(tiles, "csr")
-        return block.T if self._axis else block
+        block = sparse.hstack(tiles, format="csr")
+        return block if self._axis == 0 else block.T

@@ -1,22 +1,15 @@
-"""Matrices that lie on a disk and can be read a slice at a time."""
+"""What every matrix on a disk can do: be read a block of rows or columns at a time."""
 
 from __future__ import annotations
 
-import math
-import mmap
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import numpy as np
-
 from eckart._base import memory
-from eckart._base.errors import InputError
 from eckart._base.files import reading
-from eckart._base.spans import cut
+from eckart._base.public import public
 from eckart._base.types import DType
-from eckart._io.stored.raw import RawFile
 
 type Blocks = tuple[list[slice], Callable[[slice], Any]]
 """The rows or columns of each block, and the function that reads one."""
@@ -24,104 +17,186 @@ type Blocks = tuple[list[slice], Callable[[slice], Any]]
 WHOLE = slice(None)
 
 
+@public
 class StoredMatrix(ABC):
-    """A matrix on disk. ``eckart.svd`` streams it."""
+    """A matrix that stays on a disk, because it is too large for memory.
+
+    `read_matrix` returns one, and `svd` streams it. A pickle of it holds the file's path, and
+    none of the entries.
+
+    Attributes
+    ----------
+    shape : tuple of int
+        The numbers of rows and columns.
+    dtype : numpy.dtype
+        The type of the entries.
+    entries : int
+        How many entries are stored: all of a dense matrix, or the non-zero ones of a sparse one.
+    nbytes : int
+        The memory that the whole matrix would take.
+    axis : int or None
+        The only axis along which a sparse matrix can be read: 0 for CSR, 1 for CSC. None if the
+        matrix is dense.
+    name : str
+        What messages call it, which for a file is its path.
+
+    Examples
+    --------
+    >>> np.save("tall.npy", np.ones((10_000, 16)))
+    >>> stored = eckart.read_matrix("tall.npy", memory="1MB")
+    >>> stored
+    <tall.npy, on disk: 10000 x 16 float64>
+    >>> eckart.svd(stored, rank=1).s.round(4)
+    array([400.])
+    """
 
     shape: tuple[int, ...]
     dtype: DType
     entries: int
     nbytes: int
     axis: int | None = None
-    """The only axis that can be sliced, as in a sparse matrix."""
     reopen: Callable[[], Any] | None = None
-    """Opens the same matrix in another process, if it has a path."""
+    """Opens the same matrix in another process. None if it was not opened in place, by its path."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    @property
-    def filename(self) -> str:
-        return self.name  # its path, unless it came from an open array
-
     def __repr__(self) -> str:
         return f"<{self.name}, on disk: {' x '.join(map(str, self.shape))} {self.dtype}>"
 
-    @abstractmethod
-    def _read(self, axis: int, span: slice) -> Any: ...
+    def __reduce__(self) -> tuple[Callable[[], Any], tuple[()]]:
+        if self.reopen is None:
+            raise TypeError(
+                f"{self!r} cannot be pickled, since only this process can read it. "
+                "Pass its path, or convert it to .npy, HDF5 or Zarr."
+            )
+        return self.reopen, ()
 
-    @abstractmethod
-    def spans(self, axis: int, size: int, line: int) -> list[slice]:
-        """Blocks of about ``size`` bytes, when each row or column costs ``line`` bytes more."""
+    @classmethod
+    def _open(cls, path: str, key: str | None) -> Any:
+        """Open a file in place. Pickles name this method, so that they name no private module."""
+        from eckart._io.dialect import Dialect
+        from eckart._io.matrix import open_matrix
 
-    @abstractmethod
-    def blocks(self, axis: int, size: int, line: int) -> Blocks:
-        """Such blocks, from a scratch copy if they cannot be read at a fair cost otherwise."""
+        return open_matrix(path, Dialect(key=key))
+
+    @property
+    def filename(self) -> str:
+        """The file's path, under the name that a ``numpy.memmap`` has for it."""
+        return self.name
+
+    def load(self) -> Any:
+        """Read the whole matrix.
+
+        Returns
+        -------
+        ndarray or SciPy sparse array
+            The matrix in memory. An ``.npy`` file is mapped, read-only.
+
+        Raises
+        ------
+        InputError
+            If too little memory is free.
+
+        Examples
+        --------
+        >>> np.save("tall.npy", np.ones((10_000, 16)))
+        >>> eckart.read_matrix("tall.npy", memory="1MB").load().shape
+        (10000, 16)
+        """
+        remedy = "Leave method and device at their defaults, so that it can be streamed."
+        memory.require(self.nbytes, f"Holding {self.name} in memory", remedy)
+        axis = 0 if self.axis is None else self.axis
+        return self.read(axis, slice(0, self.shape[axis]))
 
     def read(self, axis: int, span: slice) -> Any:
+        """Read consecutive rows or columns.
+
+        Parameters
+        ----------
+        axis : {0, 1}
+            0 for rows and 1 for columns. For a sparse matrix, its own `axis`.
+        span : slice
+            Which of them, as ``slice(start, stop)``.
+
+        Returns
+        -------
+        ndarray or SciPy sparse array
+            That block of the matrix.
+
+        Raises
+        ------
+        InputError
+            If the file is damaged.
+
+        Examples
+        --------
+        >>> np.save("tall.npy", np.arange(200_000).reshape(-1, 2))
+        >>> eckart.read_matrix("tall.npy", memory="1MB").read(0, slice(1, 3))
+        array([[2, 3],
+               [4, 5]])
+        """
         with reading(self.name, "a matrix", RuntimeError):  # as Zarr's codecs raise
             return self._read(axis, span)
 
-    def load(self) -> Any:
-        remedy = "Leave method and device at their defaults, so that it can be streamed."
-        memory.require(self.nbytes, f"Holding {self.name} in memory", remedy)
-        return self.read(self.axis or 0, slice(0, self.shape[self.axis or 0]))
-
-
-class Sliced(StoredMatrix):
-    """Any dense array that takes a pair of slices: HDF5's, Zarr's, or a ``RawFile``."""
-
-    def __init__(self, array: Any, name: str) -> None:
-        super().__init__(name)
-        self._array, self.shape, self.dtype = array, tuple(array.shape), np.dtype(array.dtype)
-        if self.dtype.kind not in "biufc":
-            raise InputError(f"{name} holds entries of type {self.dtype}, not numbers.")
-        self.entries = math.prod(self.shape)
-        self.nbytes = self.entries * self.dtype.itemsize
-        self._chunks = getattr(array, "chunks", None) or (1, 1)
-
-    def _read(self, axis: int, span: slice) -> Any:
-        return np.asarray(self._array[(WHOLE, span) if axis else (span, WHOLE)])
-
-    def _height(self, axis: int, size: int, line: int) -> int:
-        return max(size // (self.shape[1 - axis] * self.dtype.itemsize + line), 1)
-
+    @abstractmethod
     def spans(self, axis: int, size: int, line: int) -> list[slice]:
-        height, chunk = self._height(axis, size, line), self._chunks[axis]
-        return cut(self.shape[axis], height // chunk * chunk or height)
+        """Cut the rows or columns into runs that `read` can take one at a time.
 
+        Parameters
+        ----------
+        axis : {0, 1}
+            0 for rows and 1 for columns. For a sparse matrix, its own `axis`.
+        size : int
+            About how many bytes a block may take.
+        line : int
+            The bytes to allow for each row or column beyond its entries, for what is computed
+            from it.
+
+        Returns
+        -------
+        list of slice
+            The runs, in order.
+
+        Examples
+        --------
+        >>> np.save("tall.npy", np.ones((10_000, 16)))
+        >>> eckart.read_matrix("tall.npy", memory="1MB").spans(0, size=768_000, line=0)
+        [slice(0, 6000, None), slice(6000, 10000, None)]
+        """
+
+    @abstractmethod
     def blocks(self, axis: int, size: int, line: int) -> Blocks:
-        chunk, across = min(self._chunks[axis], self.shape[axis]), self._chunks[1 - axis]
-        if chunk <= 2 * self._height(axis, size, line):
-            return self.spans(axis, size, line), partial(self.read, axis)
-        # A chunk is decompressed whole, however little of it a block takes.
-        copy = RawFile.scratch((self.shape[0], self.shape[1]), self.dtype, fortran=not axis)
-        breadth = max(size // (chunk * across * self.dtype.itemsize), 1) * across
-        for span in cut(self.shape[axis], chunk):
-            for part in cut(self.shape[1 - axis], breadth):
-                index = (part, span) if axis else (span, part)
-                with reading(self.name, "a matrix", RuntimeError):
-                    copy[index] = self._array[index]
-        return Sliced(copy, self.name).blocks(axis, size, line)
+        """Prepare to read the matrix in blocks along either axis, however it is laid out.
 
+        If such blocks cannot be read at a fair cost, it is first copied to a scratch file.
 
-class Mapped(Sliced):
-    """A ``numpy.memmap``. Where it is known to be all of a file, ``file`` reads that directly."""
+        Parameters
+        ----------
+        axis : {0, 1}
+            0 for blocks of rows and 1 for blocks of columns.
+        size : int
+            About how many bytes a block may take.
+        line : int
+            The bytes to allow for each row or column beyond its entries, for what is computed
+            from it.
 
-    def __init__(self, array: Any, name: str, file: RawFile | None = None) -> None:
-        super().__init__(array if file is None else file, name)
-        self._map = array
+        Returns
+        -------
+        spans : list of slice
+            The rows or columns of each block, in order.
+        read : callable
+            Reads the block of one of those spans.
 
-    def load(self) -> Any:
-        return np.asarray(self._map)
+        Examples
+        --------
+        >>> np.save("tall.npy", np.ones((10_000, 16)))
+        >>> stored = eckart.read_matrix("tall.npy", memory="1MB")
+        >>> spans, read = stored.blocks(0, size=768_000, line=0)
+        >>> [read(span).shape for span in spans]
+        [(6000, 16), (4000, 16)]
+        """
 
+    @abstractmethod
     def _read(self, axis: int, span: slice) -> Any:
-        if self._array is not self._map:
-            return super()._read(axis, span)
-        block, mapping = np.array(super()._read(axis, span)), self._map
-        while isinstance(mapping, np.ndarray):
-            mapping = mapping.base
-        # Pages that were read count as resident until they are handed back. In a copy-on-write
-        # map they may be the only copy of the user's changes.
-        if self._map.mode != "c" and hasattr(mmap, "MADV_DONTNEED"):
-            mapping.madvise(mmap.MADV_DONTNEED)
-        return block
+        """Read a block, and let the library's own errors through."""
