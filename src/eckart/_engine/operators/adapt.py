@@ -1,4 +1,7 @@
-"""From a matrix of any kind to an ``Operator``."""
+"""Choosing the ``Storage`` for a matrix in memory, and building its ``Operator``.
+
+The sparse storage is imported only when a sparse matrix comes, because it loads SciPy.
+"""
 
 from __future__ import annotations
 
@@ -15,29 +18,37 @@ from eckart._engine.operators.matrix_free import MatrixFree
 from eckart._engine.operators.storage import Storage
 from eckart._io.arrays import is_sparse
 
-SMALL = 500_000  # entries; up to here, full precision and NumPy alone
+SMALL = 500_000  # entries; up to here a matrix is solved at full precision, by NumPy alone
 
 
 def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
+    """Wrap an array, a sparse matrix or a ``LinearOperator``. Small ones are made dense.
+
+    ``kernels`` says whether the compiled kernels may be loaded for an array or a sparse matrix.
+    """
     small = A.shape[0] * A.shape[1] <= SMALL
+    compiled = kernels and not small
     if isinstance(A, np.ndarray):
-        return Dense(A, Algebra(team, kernels and not small))
+        return Dense(A, Algebra(team, compiled))
     if is_sparse(A):
         from eckart._engine.operators.sparse import Sparse, canonical
 
-        algebra = Algebra(team, kernels and not small)
+        algebra = Algebra(team, compiled)
         A = canonical(A, algebra)
         return Dense(A.toarray(), algebra) if small else Sparse(A, algebra)
-    storage = MatrixFree(A, Algebra(team, not small))
-    if not small:
-        return storage
+    storage = MatrixFree(A, Algebra(team, compiled=not small))
+    return _read_whole(storage) if small else storage
+
+
+def _read_whole(storage: MatrixFree) -> Dense:
+    """Turn a ``LinearOperator`` into an array, once its adjoint has been checked."""
     storage.probe(np.random.default_rng(0))
-    dense = storage.to_dense().astype(storage.dtype)
-    return Dense(dense.T if storage.wide else dense, storage.algebra)
+    T = storage.to_dense().astype(storage.dtype)
+    return Dense(T.T if storage.wide else T, storage.algebra)
 
 
 def block_storage(A: Any, wide: bool, team: Team) -> Storage:
-    """A block of a larger matrix, which is wide or not whatever the block's own shape."""
+    """Wrap a block of a larger matrix. ``wide`` is that matrix's, whatever the block's shape."""
     algebra = Algebra(team, compiled=True)
     if not is_sparse(A):
         return Dense(A, algebra, wide)
@@ -47,10 +58,14 @@ def block_storage(A: Any, wide: bool, team: Team) -> Storage:
 
 
 def operator_for(storage: Storage, wanted: moments.Preparation, by_norm: bool) -> Centred:
-    """``by_norm`` says whether the rank depends on the norm."""
+    """Measure a storage's columns, and centre and scale it as wanted.
+
+    ``by_norm`` says whether the rank depends on the norm. A ``LinearOperator`` is read in full
+    only for that or for scaling.
+    """
     if isinstance(storage, MatrixFree):
-        norm = storage.probe(np.random.default_rng(0))
+        rough_norm = storage.probe(np.random.default_rng(0))
         if not by_norm and not wanted.scale:
             means = storage.means() if wanted.center else None
-            return Centred(storage, moments.from_estimate(storage, norm, means))
+            return Centred(storage, moments.from_estimate(storage, rough_norm, means))
     return Centred(storage, moments.measure(storage, wanted))

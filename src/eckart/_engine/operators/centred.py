@@ -1,8 +1,6 @@
-"""The operator of a matrix that is at hand, in memory or on a device."""
+"""``Centred``: the operator of a matrix that is at hand, in memory or on a device."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 
@@ -14,15 +12,21 @@ from eckart._engine.operators.storage import Storage
 
 
 class Centred(Operator):
-    """A storage, with the offset taken from each of its products."""
+    """A storage, with the offset taken from each of its products.
+
+    Subtracting the offset from every row is a change of rank one, so it costs a product little.
+    """
 
     def __init__(self, storage: Storage, moments: Moments) -> None:
-        super().__init__(storage.shape, storage.dtype, storage.wide, storage.algebra, moments)
-        self.storage = storage = storage.transformed(moments.shift, moments.weight)
-        self.work, self.fast_gram = storage.work, storage.fast_gram
-        self.cancelled += storage.cancelled
-        self.on_host = storage.algebra.host is storage.algebra
-        self.held_rows = sum(self.shape) * self.on_host
+        super().__init__(
+            storage.shape, storage.dtype, storage.wide, storage.algebra, moments=moments
+        )
+        self.storage = storage.transformed(moments.shift, moments.weight)
+        self.work = self.storage.work
+        self.fast_gram = self.storage.fast_gram
+        self.cancelled += self.storage.cancelled
+        self.on_host = self.algebra.host is self.algebra
+        self.held_rows = sum(self.shape) if self.on_host else 0
         self._offset = moments.offset
 
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
@@ -31,89 +35,134 @@ class Centred(Operator):
     def block_width(self, dtype: DType, rank: int) -> int:
         return self.storage.block_width(dtype, rank)
 
-    def _centring(self, dtype: DType) -> tuple[Array, Array] | None:
-        """Columns ``(left, right)`` with ``T = storage - left @ rightᴴ``."""
-        if self._offset is None:
-            return None
-        ones, offset = np.ones((self.shape[0], 1), dtype), self._offset.astype(dtype)[:, None]
-        return (offset, ones) if self.wide else (ones, offset.conj())
-
-    def _centring_for(self, X: Array) -> list[Array] | None:
-        centring = self._centring(dtype_of(X))
-        return None if centring is None else [self.algebra.put(side) for side in centring]
-
-    def _product(self, X: Array, adjoint: bool) -> Array:
-        """``T @ X`` or ``Tᴴ @ X``."""
-        self.passes += 1
-        Y = self.storage.adjoint(X) if adjoint else self.storage.times(X)
-        if centring := self._centring_for(X):
-            outer, inner = centring[::-1] if adjoint else centring
-            self.algebra.combine(outer, -self.algebra.inner(inner, X), Y, add=True)
-        return Y
-
     def times(self, V: Array) -> Array:
-        return self._product(V.conj(), True).conj() if self.wide else self._product(V, False)
+        if self.wide:  # M = Tᵀ
+            return self._tall_adjoint(V.conj()).conj()
+        return self._tall_times(V)
 
     def adjoint(self, U: Array) -> Array:
-        """``Mᴴ @ U``."""
-        return self._product(U.conj(), False).conj() if self.wide else self._product(U, True)
+        """Compute ``Mᴴ @ U``."""
+        if self.wide:
+            return self._tall_times(U.conj()).conj()
+        return self._tall_adjoint(U)
 
     def right_vectors(self, X: Array) -> tuple[Array, Array | None]:
         X = self.algebra.put(X)
-        return self._product(X, False).conj() if self.wide else X, None
+        V = self._tall_times(X).conj() if self.wide else X
+        return V, None
 
-    def measure(
-        self, U: Any, s: Array, V: Array, dtype: DType, distance: bool
-    ) -> tuple[Array, float | None]:
-        residuals = misfit(self.algebra, self.adjoint, U, V, s, dtype)
-        return residuals, self.distance(U, s, V) if distance else None
+    def _tall_times(self, X: Array) -> Array:
+        """Compute ``T @ X``."""
+        self.passes += 1
+        Y = self.storage.times(X)
+        if self._offset is not None:
+            left, right = self._centring(self._offset, dtype_of(X))
+            self._subtract_rank_one(Y, left, right, X)
+        return Y
+
+    def _tall_adjoint(self, Y: Array) -> Array:
+        """Compute ``Tᴴ @ Y``."""
+        self.passes += 1
+        Z = self.storage.adjoint(Y)
+        if self._offset is not None:
+            left, right = self._centring(self._offset, dtype_of(Y))
+            self._subtract_rank_one(Z, right, left, Y)
+        return Z
+
+    def _centring(self, offset: Array, dtype: DType) -> tuple[Array, Array]:
+        """Return columns ``(left, right)`` on the host, with ``T = storage - left @ rightᴴ``."""
+        ones = np.ones((self.shape[0], 1), dtype)
+        column = offset.astype(dtype)[:, None]
+        if self.wide:
+            return column, ones
+        return ones, column.conj()
+
+    def _subtract_rank_one(self, out: Array, a: Array, b: Array, X: Array) -> None:
+        """Compute ``out -= a @ bᴴ @ X``, for two columns on the host."""
+        algebra = self.algebra
+        coefficients = algebra.inner(algebra.put(b), X)
+        algebra.combine(algebra.put(a), -coefficients, out=out, add=True)
 
     def normal(self, X: Array) -> Array:
-        dtype = dtype_of(X)
         if self._offset is None:
             self.passes += 1
             return self.storage.normal(X)
+        dtype = dtype_of(X)
         if dtype != single(dtype) or not self.storage.cheap_norm:
-            return self._product(self._product(X, False), True)
+            # Centring the long vectors between the two products cancels the least.
+            return self._tall_adjoint(self._tall_times(X))
         # Single precision is for speed, so centring stays on the short side and the pass fused.
         self.passes += 1
-        algebra = self.algebra
-        right = np.full(self.short, self.short**-0.5) if self.wide else self._offset.conj()
-        right = algebra.put(right.astype(dtype)[:, None])
         if self.wide:
-            X = algebra.copy(X, algebra.empty(len(X), X.shape[1], dtype))
-            algebra.project_out(X, right)
-            Z = self.storage.normal(X)
-            algebra.project_out(Z, right)
-            return Z
-        along = -self.long * algebra.inner(right, X)
-        return algebra.combine(right, along, self.storage.normal(X), add=True)
+            return self._fused_normal_of_wide(X, dtype)
+        return self._fused_normal_of_tall(X, self._offset, dtype)
+
+    def _fused_normal_of_tall(self, X: Array, offset: Array, dtype: DType) -> Array:
+        """Compute ``TᴴT X`` as ``SᴴS X - n mᴴ m X``, where the row m holds the means of S."""
+        algebra = self.algebra
+        means = algebra.put(offset.conj().astype(dtype)[:, None])
+        coefficients = -self.long * algebra.inner(means, X)
+        return algebra.combine(means, coefficients, out=self.storage.normal(X), add=True)
+
+    def _fused_normal_of_wide(self, X: Array, dtype: DType) -> Array:
+        """Compute ``TᴴT X`` by taking out the constant vector before and after the product.
+
+        In a wide matrix the short side runs over the rows, so that is all that centring does.
+        """
+        algebra = self.algebra
+        constant = algebra.put(np.full(self.short, self.short**-0.5, dtype)[:, None])
+        X = algebra.copy(X, algebra.empty(len(X), X.shape[1], dtype))
+        algebra.project_out(X, constant)
+        Z = self.storage.normal(X)
+        algebra.project_out(Z, constant)
+        return Z
 
     def gram(self, dtype: DType) -> Array:
         self.passes += 1
         gram = self.storage.gram(dtype)
-        centring = self._centring(double(dtype))
-        if centring and self.wide:
-            gram -= gram.mean(axis=0, dtype=double(dtype))
-            gram -= gram.mean(axis=1, dtype=double(dtype), keepdims=True)
-        elif centring:
-            gram -= self.long * centring[1] * centring[1].conj().T
+        if self._offset is None:
+            return gram
+        # The same two corrections as in the fused products.
+        precise = double(dtype)
+        if self.wide:
+            gram -= gram.mean(axis=0, dtype=precise)
+            gram -= gram.mean(axis=1, dtype=precise, keepdims=True)
+        else:
+            means = self._offset.astype(precise)[:, None].conj()
+            gram -= self.long * means * means.conj().T
         return gram
 
     def to_dense(self) -> Array:
-        """``M`` in double precision; not to be written to."""
+        """Return ``M`` in double precision. It may be the user's own array: never write to it."""
         self.passes += 1
-        dense = self.storage.to_dense()
-        dense = dense.T if self.wide else dense
-        return dense if self._offset is None else dense - self._offset
+        T = self.storage.to_dense()
+        S = T.T if self.wide else T
+        return S if self._offset is None else S - self._offset
+
+    def measure(
+        self, U: Array, s: Array, V: Array, dtype: DType, distance: bool
+    ) -> tuple[Array, float | None]:
+        residuals = misfit(self.algebra, self.adjoint, X=U, Y=V, s=s, dtype=dtype)
+        squared_distance = self.distance(U, s, V) if distance else None
+        return residuals, squared_distance
 
     def distance(self, U: Array, s: Array, V: Array) -> float:
         self.passes += 1
         algebra = self.algebra
-        left = V.conj() if self.wide else U
-        right = (algebra.get(U) * s).T if self.wide else (algebra.get(V) * s).conj().T
-        if centring := self._centring(dtype_of(left)):
-            wider = algebra.empty(len(left), len(s) + 1, dtype_of(left))
-            wider[:, :-1], wider[:, -1:] = left, algebra.put(centring[0])
-            left, right = wider, np.vstack([right, centring[1].conj().T])
+        # The approximation of T is left @ right, with the long vectors on the left.
+        if self.wide:
+            left = V.conj()
+            right = (algebra.get(U) * s).T
+        else:
+            left = U
+            right = (algebra.get(V) * s).conj().T
+        if self._offset is not None:
+            # The storage is not centred, so the means join the approximation as one more term.
+            dtype = dtype_of(left)
+            long_side, short_side = self._centring(self._offset, dtype)
+            wider = algebra.empty(len(left), len(s) + 1, dtype)
+            wider[:, :-1] = left
+            wider[:, -1:] = algebra.put(long_side)
+            left = wider
+            right = np.vstack([right, short_side.conj().T])
         return self.storage.distance(left, right)

@@ -1,74 +1,142 @@
-"""Threaded products with the three arrays of a CSR matrix, by kernel or by SciPy."""
+"""Threaded products with the three arrays of a CSR matrix, by kernel or by SciPy.
+
+A block of vectors is multiplied a panel at a time. A panel has as many columns, or lanes, as the
+kernels handle for each stored entry. The kernels are imported on first use, as they load Numba.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from eckart._base.aligned import CACHE_LINE
 from eckart._base.types import Array, DType
-from eckart._engine.operators.algebra import READ, THREAD_WORK, Algebra
+from eckart._engine.operators.algebra import Algebra
+from eckart._engine.operators.split import ENTRY_WORK, ROW_START
+from eckart._engine.operators.tiles import READ, THREAD_WORK
 
-ENTRY_WORK = 6  # a stored entry costs about this many dense multiply-adds per vector
-PIECE_ENTRIES = 1 << 22
+type AddRows = Callable[[slice, Array], None]
+"""Takes a range of rows, and the panel to add their part of a sum to."""
+
+PIECE_ENTRIES = 1 << 22  # at most, between a thread's looks for Ctrl-C
+CANDIDATE_CUTS = 20_000  # evenly spaced rows, among which the pieces' ends are chosen
+FOLDING_ENTRIES = 8  # per column, that a thread needs to repay a panel of sums of its own
 
 
 class Compressed:
-    """``S``, whose row ``i`` is ``data[indptr[i]:indptr[i + 1]]``."""
+    """The matrix ``S`` of ``width`` columns, whose row ``i`` is ``data[indptr[i]:indptr[i + 1]]``.
 
-    def __init__(self, indptr: Array, indices: Array, data: Array, width: int, algebra: Algebra):
-        self.indptr, self.indices, self.data = indptr, indices, data
-        self.rows, self.columns = len(indptr) - 1, width
-        self.algebra, self.compiled = algebra, algebra.compiled and data.dtype.kind != "c"
+    A CSC matrix is the transpose of one of these.
+    """
+
+    def __init__(
+        self, indptr: Array, indices: Array, data: Array, width: int, algebra: Algebra
+    ) -> None:
+        self.indptr = indptr
+        self.indices = indices
+        self.data = data
+        self.rows = len(indptr) - 1
+        self.columns = width
+        self.algebra = algebra
+        self.compiled = algebra.compiled and data.dtype.kind != "c"
+        """Whether products go through the kernels, which take only real numbers."""
         work = (len(data) + 2 * self.rows) * ENTRY_WORK * READ
         self.threads = max(1, min(algebra.team.size, int(work / THREAD_WORK)))
-        self.folding_threads = min(self.threads, max(2, len(data) // (8 * width)))
+        repaid_panels = len(data) // (FOLDING_ENTRIES * width)
+        self.folding_threads = min(self.threads, max(2, repaid_panels))
         """For work with a result per column and thread; more would cost more than they save."""
 
     @cached_property
     def pieces(self) -> list[slice]:
-        """Ranges of rows that take equal time; starting a row costs about as much as 4 entries."""
-        marks = np.append(np.arange(0, self.rows, 1 + self.rows // 20_000), self.rows)
-        cost = self.indptr[marks] + 4 * marks
-        count = self.threads * -(-int(cost[-1]) // (PIECE_ENTRIES * self.threads))
-        cuts = marks[np.searchsorted(cost, np.linspace(0, cost[-1], count + 1))]
-        return [slice(*cut) for cut in pairwise(cuts.tolist()) if cut[0] < cut[1]]
+        """Ranges of rows that take equal time, and as many of them for each thread."""
+        spacing = 1 + self.rows // CANDIDATE_CUTS
+        candidates = np.append(np.arange(0, self.rows, spacing), self.rows)
+        cost_so_far = self.indptr[candidates] + ROW_START * candidates
+        total_cost = int(cost_so_far[-1])
+        pieces_per_thread = math.ceil(total_cost / (PIECE_ENTRIES * self.threads))
+        equal_costs = np.linspace(0, total_cost, self.threads * pieces_per_thread + 1)
+        cuts = candidates[np.searchsorted(cost_so_far, equal_costs)].tolist()
+        return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
     def arrays(self, rows: slice) -> tuple[Array, Array, Array]:
+        """Return the indptr of these rows, and the whole indices and data that it points into."""
         return self.indptr[rows.start : rows.stop + 1], self.indices, self.data
 
-    @cached_property
-    def _scipy_pieces(self) -> dict[int, Any]:
-        def piece(rows: slice) -> Any:
-            indptr = self.arrays(rows)[0]
-            span = slice(indptr[0], indptr[-1])
-            arrays = (self.data[span], self.indices[span], indptr - indptr[0])
-            return sparse.csr_array(arrays, (rows.stop - rows.start, self.columns))
+    def gather(self, X: Array) -> Array:
+        """Compute ``S @ X``."""
+        Y = self.algebra.empty(self.rows, X.shape[1], X.dtype)
+        for column, panel in self._panels(X):
+            gather_share = partial(self._gather_share, panel, Y, column)
+            self.algebra.team.run(gather_share, self.pieces, self.threads)
+        return Y
 
-        return {rows.start: piece(rows) for rows in self.pieces}
+    def scatter(self, Y: Array) -> Array:
+        """Compute ``Sᵀ @ Y``."""
+        Y = self.algebra.cast(Y, Y.dtype)  # for its contiguous rows
+        count = Y.shape[1]
+        starts = range(0, count, _lanes(count, Y.dtype))
+        sums = ((column, partial(self._scatter_rows, Y, column)) for column in starts)
+        return self._sum_by_panels(sums, count, Y.dtype)
 
-    def _apply(self, scatters: bool, rows: slice, panel: Array, tall: Array, column: int) -> None:
+    def normal(self, X: Array) -> Array:
+        """Compute ``Sᵀ @ S @ X`` in one pass. It needs the kernels."""
+        sums = ((column, partial(self._normal_rows, panel)) for column, panel in self._panels(X))
+        return self._sum_by_panels(sums, X.shape[1], X.dtype)
+
+    def _gather_share(self, panel: Array, Y: Array, column: int, pieces: Iterator[slice]) -> None:
+        """Write these rows of ``S @ panel`` to ``Y``, from ``column`` on."""
+        lanes = panel.shape[1]
+        for rows in pieces:
+            if self.compiled:
+                from eckart._engine.kernels.sparse import gather
+
+                gather(*self.arrays(rows), panel, Y[rows], column, _as_type(lanes))
+            else:
+                target = Y[rows, column : column + lanes]
+                target[:] = self._scipy_pieces[rows.start] @ panel[:, : target.shape[1]]
+
+    def _scatter_rows(self, Y: Array, column: int, rows: slice, total: Array) -> None:
+        """Add these rows' part of ``Sᵀ @ Y`` to ``total``, for the panel of Y at ``column``."""
+        lanes = total.shape[1]
         if self.compiled:
-            from eckart._engine.kernels.sparse import gather, scatter
+            from eckart._engine.kernels.sparse import scatter
 
-            (scatter if scatters else gather)(
-                *self.arrays(rows), panel, tall[rows], column, (0,) * panel.shape[1]
-            )
-            return
-        part, piece = tall[rows, column : column + panel.shape[1]], self._scipy_pieces[rows.start]
-        if scatters:
-            panel[:, : part.shape[1]] += piece.T @ part
+            scatter(*self.arrays(rows), total, Y[rows], column, _as_type(lanes))
         else:
-            part[:] = piece @ panel[:, : part.shape[1]]
+            source = Y[rows, column : column + lanes]
+            total[:, : source.shape[1]] += self._scipy_pieces[rows.start].T @ source
+
+    def _normal_rows(self, panel: Array, rows: slice, total: Array) -> None:
+        """Add these rows' part of ``Sᵀ @ S @ panel`` to ``total``."""
+        from eckart._engine.kernels.sparse import normal
+
+        normal(*self.arrays(rows), panel, total, _as_type(total.shape[1]))
+
+    @cached_property
+    def _scipy_pieces(self) -> dict[int, sparse.csr_array]:
+        """Each of ``pieces`` as a SciPy matrix, by its first row."""
+        matrices = {}
+        for rows in self.pieces:
+            indptr, indices, data = self.arrays(rows)
+            entries = slice(indptr[0], indptr[-1])
+            arrays = (data[entries], indices[entries], indptr - indptr[0])
+            shape = (rows.stop - rows.start, self.columns)
+            matrices[rows.start] = sparse.csr_array(arrays, shape)
+        return matrices
 
     def _panels(self, X: Array) -> Iterator[tuple[int, Array]]:
-        """``X`` in panels, from right to left, each with the number of its first column."""
-        count, lanes = X.shape[1], _lanes(X.shape[1], X.dtype)
+        """Yield ``X`` in panels, each with its first column. A panel is overwritten by the next.
+
+        They come from right to left, because the kernel that gathers lets the spare lanes of the
+        last panel spill into the start of the next row.
+        """
+        count = X.shape[1]
+        lanes = _lanes(count, X.dtype)
         if count == lanes and X.flags.c_contiguous:
             yield 0, X
             return
@@ -80,70 +148,50 @@ class Compressed:
             self.algebra.copy(part, panel[:, : part.shape[1]])
             yield column, panel
 
-    def gather(self, X: Array) -> Array:
-        """``S @ X``."""
-        Y = self.algebra.empty(self.rows, X.shape[1], X.dtype)
-        for column, panel in self._panels(X):
-
-            def task(pieces: Iterator[slice], column: int = column, panel: Array = panel) -> None:
-                for rows in pieces:
-                    self._apply(False, rows, panel, Y, column)
-
-            self.algebra.team.run(task, self.pieces, self.threads)
-        return Y
-
-    def scatter(self, Y: Array) -> Array:
-        """``Sᵀ @ Y``."""
-        Y = self.algebra.cast(Y, Y.dtype)
-        starts = range(0, Y.shape[1], _lanes(Y.shape[1], Y.dtype))
-        return self._fold(
-            lambda rows, _, panel, column: self._apply(True, rows, panel, Y, column),
-            ((column, Y) for column in starts),
-            Y,
-        )
-
-    def normal(self, X: Array) -> Array:
-        """``Sᵀ @ S @ X``, in one pass. It needs the kernels."""
-        from eckart._engine.kernels.sparse import normal
-
-        return self._fold(
-            lambda rows, source, Z, _: normal(*self.arrays(rows), source, Z, (0,) * Z.shape[1]),
-            self._panels(X),
-            X,
-        )
-
-    def _fold(
-        self,
-        add_rows: Callable[[slice, Array, Array, int], None],
-        sources: Iterator[tuple[int, Array]],
-        like: Array,
+    def _sum_by_panels(
+        self, sums: Iterator[tuple[int, AddRows]], count: int, dtype: DType
     ) -> Array:
-        """A panel of sums over the rows for each source. Every thread has a panel of its own."""
-        algebra, count, dtype = self.algebra, like.shape[1], like.dtype
+        """Build ``count`` vectors that are sums over the rows, a panel at a time.
+
+        ``sums`` gives each panel's first column, and the function that adds rows to it.
+        """
+        algebra = self.algebra
         lanes = _lanes(count, dtype)
-        panels = [algebra.empty(self.columns, lanes, dtype) for _ in range(self.folding_threads)]
-        Z = None if count == lanes else algebra.empty(self.columns, count, dtype)
-        for column, source in sources:
-            free = list(panels)
-
-            def task(pieces: Iterator[slice], job: Any = (source, column, free)) -> Array:
-                source, column, free = job
-                panel: Array = free.pop()
-                panel.fill(0)
-                for rows in pieces:
-                    add_rows(rows, source, panel, column)
-                return panel
-
-            shares = algebra.team.run(task, self.pieces, len(panels))
-            algebra.add(shares[0], shares[1:])
-            if Z is None:
-                return shares[0]
-            algebra.copy(shares[0][:, : count - column], Z[:, column : column + lanes])
-        assert Z is not None
+        scratch = [algebra.empty(self.columns, lanes, dtype) for _ in range(self.folding_threads)]
+        if count == lanes:  # the only panel is the result, with no copy
+            _, add_rows = next(sums)
+            return self._sum_over_rows(add_rows, scratch)
+        Z = algebra.empty(self.columns, count, dtype)
+        for column, add_rows in sums:
+            total = self._sum_over_rows(add_rows, scratch)
+            algebra.copy(total[:, : count - column], Z[:, column : column + lanes])
         return Z
+
+    def _sum_over_rows(self, add_rows: AddRows, scratch: list[Array]) -> Array:
+        """Sum one panel. Each thread adds its rows into a scratch panel of its own."""
+        unclaimed = list(scratch)
+
+        def sum_share(pieces: Iterator[slice]) -> Array:
+            total = unclaimed.pop()
+            total.fill(0)
+            for rows in pieces:
+                add_rows(rows, total)
+            return total
+
+        total, *others = self.algebra.team.run(sum_share, self.pieces, len(scratch))
+        self.algebra.add(total, others)
+        return total
 
 
 def _lanes(count: int, dtype: DType) -> int:
-    """Panels are one vector, or half, one or two cache lines wide."""
+    """Choose the width of the panels for ``count`` vectors: one, or a half to two cache lines."""
     line = CACHE_LINE // dtype.itemsize
-    return next((lanes for lanes in (1, line // 2, line) if count <= lanes), 2 * line)
+    for lanes in (1, line // 2, line):
+        if count <= lanes:
+            return lanes
+    return 2 * line
+
+
+def _as_type(lanes: int) -> tuple[int, ...]:
+    """Give the kernels a panel's width as a tuple's length, which Numba compiles in."""
+    return (0,) * lanes

@@ -1,311 +1,201 @@
-"""A NumPy array of any order and type, read in tiles of its long side."""
+"""``Dense``: the storage of a NumPy array. Every product is a sweep over its tiles."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from operator import iadd
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from eckart._base import memory
 from eckart._base.aligned import aligned
-from eckart._base.spans import cut
-from eckart._base.types import Array, DType, double, single
-from eckart._engine.operators.algebra import (
-    LONG_ROW,
-    READ,
-    SUM_ROWS,
-    TILE_BYTES,
-    Algebra,
-    add_up,
-    joined,
-    mirrored,
-)
-from eckart._engine.operators.storage import Entrywise, Storage, unchanged
+from eckart._base.types import Array, DType, double
+from eckart._engine.operators.algebra import add_up, mirrored
+from eckart._engine.operators.dense_tiles import DenseTiles, Tiles
+from eckart._engine.operators.storage import Entrywise, unchanged
+from eckart._engine.operators.tiles import KERNEL_GRAM_ROWS, READ, SUM_ROWS
 from eckart._io.arrays import require_finite
 
-Tiles = Iterator[tuple[slice, Array]]
+type AddTile = Callable[[slice, Array, Array], None]
+"""Takes a tile's rows, the tile, and the total to add that tile's part to."""
 
-GRAM_ROWS = (4096, 256)  # the depth at which BLAS, and the kernel, reach their speed
-LONG_COLUMN = 200_000  # entries that repay a call of their own
-MOMENT_ROWS = 4096  # summed in one go, which keeps the rounding small
-COLUMN_RUN = 512  # entries in a row of memory that make it worth fetching
+BLAS_GRAM_ROWS = 4096  # the height of tile at which BLAS forms a Gram matrix at full speed
+MIN_DISTANCE_ROWS = 256  # in a tile of ``distance``, since each tile reads all the right factor
+LONG_COLUMN = 200_000  # entries in a column that repay a kernel call of their own
 
 
-class Dense(Storage):
+class Dense(DenseTiles):
+    """A NumPy array of any order and type, multiplied where it lies."""
+
     fast_gram = True
-
-    def __init__(self, A: Array, algebra: Algebra, wide: bool | None = None) -> None:
-        super().__init__(A, algebra, wide)
-        self._A = A
-        self._tall = A.T if self.wide else A
-        self._by_rows = abs(self._tall.strides[1]) <= abs(self._tall.strides[0])
-        self._copy: Array | None = None
 
     @property
     def work(self) -> float:
         return self._A.size
 
-    def _ready(self, dtype: DType) -> Array | None:
-        """``T`` in this type, if it exists in a layout that can be multiplied as it is."""
-        if self._copy is not None and self._copy.dtype == dtype:
-            return self._copy
-        T = self._tall
-        plain = self.shift is None and self.weight is None and T.dtype == dtype
-        return T if plain and T.flags.aligned and T.itemsize in T.strides else None
-
-    def _entrywise(self, runs: Array) -> Any:
-        """The entrywise kernels, if they can take these runs of the matrix."""
-        if not self.algebra.compiled or (self.shift is not None and self.shift.dtype.kind == "c"):
-            return None
-        from eckart._engine.kernels import entrywise
-
-        return entrywise if entrywise.takes(runs) else None
-
-    def _as_doubles(self, columns: slice = slice(None)) -> tuple[Array, Array]:
-        count = len(range(self.shape[1])[columns])
-        shift = np.zeros(count) if self.shift is None else self.shift[columns].astype(float)
-        return shift, np.ones(count) if self.weight is None else self.weight[columns].astype(float)
-
-    def _convert(self, rows: slice, out: Array) -> Array:
-        def along(vector: Array) -> Array:
-            return vector[rows, None] if self.wide else vector
-
-        tile = self._tall[rows]
-        runs, first, target = (tile, 0, out) if self._by_rows else (self._tall.T, rows.start, out.T)
-        changed = self.shift is not None or self.weight is not None
-        plain = out.dtype.kind == "f" and target.flags.c_contiguous
-        if changed and plain and (kernels := self._entrywise(runs)):
-            vectors = self._as_doubles(rows if self.wide else slice(None))
-            across = self._by_rows == self.wide
-            kernels.converter(tile.dtype, out.dtype)(runs, first, *vectors, across, target)
-        elif self.weight is not None:
-            tile = tile if self.shift is None else tile - along(self.shift)
-            np.multiply(tile, along(self.weight), out=out)
-        elif self.shift is not None:
-            np.subtract(tile, along(self.shift), out=out)
-        else:
-            np.copyto(out, tile)
-        return out
-
-    def _tile_height(self, dtype: DType) -> int:
-        least = min(32, self.long // 64 + 1) if self._by_rows else COLUMN_RUN
-        return max(2 * TILE_BYTES // (self.short * dtype.itemsize), least)
-
-    def _empty(self, rows: int, dtype: DType) -> Array:
-        return self.algebra.empty(rows, self.short, dtype, "C" if self._by_rows else "F")
-
-    def _in_memory_order(self) -> Dense:
-        """For entry-by-entry work, which is quickest in tiles that are runs of memory."""
-        if self._by_rows or self.short < COLUMN_RUN:
-            return self
-        other = copy.copy(self)
-        other._tall, other._by_rows, other._copy = self._tall.T, True, None
-        other.wide, other.long, other.short = not self.wide, self.short, self.long
-        return other
-
-    def _over_tiles[Value](
-        self,
-        task: Callable[[Tiles], Value],
-        dtype: DType,
-        work: float,
-        height: int | None = None,
-        threads: int | None = None,
-    ) -> list[Value]:
-        """Run ``task`` on each thread's tiles of ``T``, converting them as they are needed."""
-        ready = self._ready(dtype)
-        if ready is None:
-            height = height or self._tile_height(dtype)
-
-        def tiles(pieces: Iterator[slice]) -> Tiles:
-            if ready is not None:
-                yield from ((rows, ready[rows]) for rows in pieces)
-                return
-            scratch = self._empty(min(height or self.long, self.long), dtype)
-            order: Any = "C" if self._by_rows else "F"
-            for rows in pieces:
-                tile = np.ndarray(
-                    (rows.stop - rows.start, self.short), dtype, scratch.ravel("K"), order=order
-                )
-                yield rows, self._convert(rows, tile)
-
-        row_work = self.short * max(work, READ)
-        return self.algebra.over_rows(
-            lambda p: task(tiles(p)), self.long, row_work, height, threads
-        )
-
-    def keep(self, dtype: DType | None, budget: int | None = None) -> int:
-        if dtype is not None and self._ready(dtype) is not None:
-            return 0 if self._copy is None else self._copy.nbytes
-        self._copy = None
-        if dtype is None or dtype != single(dtype):
-            return 0
-        if not memory.fits(2 * self._A.size * dtype.itemsize, budget):  # half is for the basis
-            return 0
-        source = self._in_memory_order()
-        kept, height = source._empty(source.long, dtype), source._tile_height(dtype)
-        self.algebra.for_rows(
-            lambda r: source._convert(r, kept[r]), source.long, READ * source.short, height
-        )
-        self._copy = kept if source is self else kept.T
-        return kept.nbytes
-
     def times(self, X: Array) -> Array:
         Y = self.algebra.empty(self.long, X.shape[1], X.dtype)
 
-        def task(tiles: Tiles) -> None:
+        def multiply_share(tiles: Tiles) -> None:
             for rows, tile in tiles:
                 self.algebra.multiply(tile, X, Y[rows])
 
-        self._over_tiles(task, X.dtype, X.shape[1])
+        self._over_tiles(multiply_share, X.dtype, entry_work=X.shape[1])
         return Y
 
     def adjoint(self, Y: Array) -> Array:
-        def add(rows: slice, tile: Array, total: Array) -> None:
+        # The conjugate of Tᵀ conj(Y), so that no tile is copied to conjugate it.
+        def add_tile(rows: slice, tile: Array, total: Array) -> None:
             self.algebra.multiply(tile.T, Y[rows].conj(), total, add=True)
 
-        return self._fold(add, Y.shape[1], Y.dtype).conj()
+        return self._sum_over_tiles(add_tile, Y.shape[1], Y.dtype).conj()
 
     def normal(self, X: Array) -> Array:
-        if not self._by_rows and self._ready(X.dtype) is not None:
-            return super().normal(X)  # no tile of useful height would stay in the cache
-        fused = self.algebra.has_kernels(X.dtype)  # they cut their own tiles
-        return self._fold(
-            lambda _, tile, total: self.algebra.add_normal(tile, X, total),
-            X.shape[1],
-            X.dtype,
-            None if fused else self._tile_height(X.dtype),
-        )
+        if not self._row_major and self._ready(X.dtype) is not None:
+            return super().normal(X)  # two passes: no tile of useful height would stay in the cache
+
+        def add_tile(rows: slice, tile: Array, total: Array) -> None:
+            self.algebra.add_normal(tile, X, total)
+
+        # The kernels cut their own tiles.
+        height = None if self.algebra.has_kernels(X.dtype) else self._tile_height(X.dtype)
+        return self._sum_over_tiles(add_tile, X.shape[1], X.dtype, height=height)
 
     def gram(self, dtype: DType) -> Array:
-        compiled = self.algebra.has_kernels(dtype)
-        height = max(GRAM_ROWS[compiled], self._tile_height(dtype) // 2)
-        threads = max(2, self.long // self.short)  # each holds a Gram matrix
+        by_kernel = self.algebra.has_kernels(dtype)
 
-        def add(_: slice, tile: Array, total: Array) -> None:
-            if compiled and not self._by_rows:
-                from eckart._engine.kernels.entrywise import transposer
-
-                runs, tile = np.ascontiguousarray(tile.T), aligned((len(tile), self.short), dtype)
-                transposer(dtype)(runs, tile)
+        def add_tile(rows: slice, tile: Array, total: Array) -> None:
+            if by_kernel and not self._row_major:
+                tile = _with_contiguous_rows(tile)
             self.algebra.add_gram(tile, total)
 
-        return mirrored(self._fold(add, self.short, dtype, height, threads))
+        full_speed_rows = KERNEL_GRAM_ROWS if by_kernel else BLAS_GRAM_ROWS
+        height = max(full_speed_rows, self._tile_height(dtype) // 2)
+        # Each thread holds a Gram matrix. Beyond two, they may take up as much as T itself.
+        threads = max(2, self.long // self.short)
+        upper = self._sum_over_tiles(add_tile, self.short, dtype, height=height, threads=threads)
+        return mirrored(upper)
 
-    def _fold(
+    def _sum_over_tiles(
         self,
-        add: Callable[[slice, Array, Array], None],
+        add_tile: AddTile,
         columns: int,
         dtype: DType,
         height: int | None = None,
         threads: int | None = None,
     ) -> Array:
-        """The sum of what ``add(rows, tile, total)`` adds for each tile."""
+        """Sum what ``add_tile`` adds for each tile, a block of ``columns`` short vectors."""
 
-        def task(tiles: Tiles) -> Array:
-            recent, earlier, count = self.algebra.accumulator(self.short, columns, dtype), None, 0
+        def sum_share(tiles: Tiles) -> Array:
+            # In two stages, so that no running sum has many more than SUM_ROWS terms.
+            recent = self.algebra.accumulator(self.short, columns, dtype)
+            recent_rows = 0
+            earlier = None
             for rows, tile in tiles:
-                if count >= SUM_ROWS:
+                if recent_rows >= SUM_ROWS:
                     earlier = recent.copy() if earlier is None else add_up([earlier, recent])
-                    recent[:], count = 0, 0
-                add(rows, tile, recent)
-                count += len(tile)
+                    recent.fill(0)
+                    recent_rows = 0
+                add_tile(rows, tile, recent)
+                recent_rows += len(tile)
             return recent if earlier is None else add_up([recent, earlier])
 
         if height is None and self._ready(dtype) is not None:
             height = SUM_ROWS
-        total, *others = self._over_tiles(task, dtype, columns, height, threads)
+        total, *others = self._over_tiles(
+            sum_share, dtype, entry_work=columns, height=height, threads=threads
+        )
         self.algebra.add(total, others)
         return total[:, :columns]
 
-    def to_dense(self) -> Array:
-        dtype = double(self.dtype)
-        ready = self._ready(dtype)
-        return (
-            self._convert(slice(0, self.long), self._empty(self.long, dtype))
-            if ready is None
-            else ready
-        )
-
     def distance(self, left: Array, right: Array) -> float:
-        right = np.ascontiguousarray(right, left.dtype)
+        dtype = left.dtype
+        right = np.ascontiguousarray(right, dtype)
 
-        def task(tiles: Tiles) -> float:
+        def sum_share(tiles: Tiles) -> float:
             total = 0.0
             for rows, tile in tiles:
-                rest = left[rows] @ right
-                rest -= tile
-                total += _sum_of_squares(rest)
+                difference = left[rows] @ right
+                difference -= tile
+                total += _sum_of_squares(difference)
             return total
 
-        height = max(256, self._tile_height(left.dtype))
-        return sum(self._over_tiles(task, left.dtype, len(right) + READ, height))
+        height = max(MIN_DISTANCE_ROWS, self._tile_height(dtype))
+        return sum(self._over_tiles(sum_share, dtype, entry_work=len(right) + READ, height=height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
-        if sums and (found := self._compiled_moments()) is not None:
-            return float(found[1].sum()), found[0]
-        total, columns = self._in_memory_order()._reduce(self.dtype, [unchanged] * sums, norm=True)
-        return total, columns[0] if sums else None
+        if not sums:
+            squared_norm, _ = self._in_memory_order()._measure(self.dtype, [], norm=True)
+            return squared_norm, None
+        moments = self._moments_by_kernel()
+        if moments is not None:
+            column_sums, squares = moments
+            return float(squares.sum()), column_sums
+        squared_norm, found = self._in_memory_order()._measure(self.dtype, [unchanged], norm=True)
+        return squared_norm, found[0]
 
     def sums_and_squares(self) -> list[Array]:
-        found = self._compiled_moments()
-        return super().sums_and_squares() if found is None else list(found)
-
-    def _compiled_moments(self) -> Array | None:
-        A = self._A
-        by_columns = A.flags.f_contiguous and len(A) >= LONG_COLUMN
-        kernels = self._entrywise(A.T if by_columns else A)
-        if kernels is None or self.weight is not None:
-            return None
-        shift = self._as_doubles()[0]
-
-        def moments(rows: slice, columns: slice = slice(None)) -> Array:
-            total = np.zeros((2, len(shift[columns])))
-            for tile, times in joined(A[rows, columns]):
-                part = np.zeros((2, tile.shape[1]))
-                kernels.moment_adder(A.dtype)(tile, np.tile(shift[columns], times), *part)
-                total += part.reshape(2, times, -1).sum(axis=1)
-            return total
-
-        def down(columns: slice) -> Array:
-            pieces = cut(len(A), MOMENT_ROWS * LONG_ROW)
-            each = (slice(j, j + 1) for j in range(columns.start, columns.stop))
-            return np.hstack([add_up([moments(rows, one) for rows in pieces]) for one in each])
-
-        if by_columns:
-            return np.hstack(self.algebra.for_rows(down, A.shape[1], READ * len(A)))
-        height = MOMENT_ROWS * max(LONG_ROW // A.shape[1], 1)
-        shares = self.algebra.over_rows(
-            lambda pieces: reduce(iadd, map(moments, pieces), 0), len(A), READ * A.shape[1], height
-        )
-        return add_up(shares)
+        moments = self._moments_by_kernel()
+        return super().sums_and_squares() if moments is None else list(moments)
 
     def column_sums(self, functions: Sequence[Entrywise]) -> list[Array]:
-        return self._in_memory_order()._reduce(double(self.dtype), functions, norm=False)[1]
+        _, sums = self._in_memory_order()._measure(double(self.dtype), functions, norm=False)
+        return sums
 
-    def _reduce(
-        self, dtype: DType, functions: Sequence[Entrywise], norm: bool
+    def _moments_by_kernel(self) -> Array | None:
+        """Measure the columns' sums and sums of squares, as two rows, if the kernel can."""
+        A = self._A
+        by_columns = A.flags.f_contiguous and len(A) >= LONG_COLUMN
+        runs = A.T if by_columns else A
+        if self._entrywise_kernels(runs) is None or self.weight is not None:
+            return None
+        from eckart._engine.operators import dense_moments  # which loads Numba
+
+        shift, _ = self._shift_and_weight(slice(None))
+        if by_columns:
+            return dense_moments.down_columns(A, shift, self.algebra)
+        return dense_moments.along_rows(A, shift, self.algebra)
+
+    def _measure(
+        self, dtype: DType, functions: Sequence[Entrywise], *, norm: bool
     ) -> tuple[float, list[Array]]:
-        def task(tiles: Tiles) -> tuple[float, Array]:
-            total, sums = 0.0, np.zeros((len(functions), self.shape[1]), double(dtype))
-            for rows, tile in tiles:
-                total += _sum_of_squares(tile) if norm else 0.0
-                for row, function in zip(sums, functions, strict=True):
-                    part = function(tile.T if self.wide else tile)
-                    row[rows if self.wide else ...] += np.ones(len(part), part.dtype) @ part
-            return total, sums
+        """Measure, in one pass by NumPy, the squared norm and each function's column sums.
 
-        shares = self._over_tiles(task, dtype, READ, self._tile_height(dtype))
-        return sum(share[0] for share in shares), list(add_up([share[1] for share in shares]))
+        Without ``norm``, the squared norm is left at zero.
+        """
+
+        def sum_share(tiles: Tiles) -> tuple[float, Array]:
+            squared_norm = 0.0
+            all_sums = np.zeros((len(functions), self.shape[1]), double(dtype))
+            for rows, tile in tiles:
+                if norm:
+                    squared_norm += _sum_of_squares(tile)
+                part_of_S = tile.T if self.wide else tile
+                columns = rows if self.wide else slice(None)
+                for sums, function in zip(all_sums, functions, strict=True):
+                    values = function(part_of_S)
+                    sums[columns] += np.ones(len(values), values.dtype) @ values
+            return squared_norm, all_sums
+
+        height = self._tile_height(dtype)
+        shares = self._over_tiles(sum_share, dtype, entry_work=READ, height=height)
+        squared_norms, sums = zip(*shares, strict=True)
+        return sum(squared_norms), list(add_up(list(sums)))
 
     def require_finite(self, first_row: int = 0) -> None:
         require_finite(self._A, (first_row, 0))
 
 
+def _with_contiguous_rows(tile: Array) -> Array:
+    """Copy a column-major tile into the row-major layout that the Gram kernel needs."""
+    from eckart._engine.kernels.entrywise import transposer
+
+    columns = np.ascontiguousarray(tile.T)
+    row_major = aligned((len(tile), tile.shape[1]), tile.dtype)
+    transposer(tile.dtype)(columns, row_major)
+    return row_major
+
+
 def _sum_of_squares(tile: Array) -> float:
+    """Sum the squared magnitudes of a tile in either order, without a temporary array."""
     runs = tile if tile.strides[1] == tile.itemsize else tile.T
     if runs.flags.c_contiguous:  # unlike vecdot on a few rows, this releases the GIL
         return float(np.vdot(runs, runs).real)

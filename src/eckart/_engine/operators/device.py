@@ -1,4 +1,8 @@
-"""Arithmetic on long vectors that stay on a torch or CuPy device. Small results go to the host."""
+"""``DeviceAlgebra``: arithmetic on long vectors that stay on a torch or CuPy device.
+
+Small results go to the host. A device's arrays are typed ``Any``, since neither library is
+imported here. Axes are passed by position, because the two name that argument differently.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,35 @@ from typing import Any, Literal
 import numpy as np
 
 from eckart._base.devices import Device, dtype_of
+from eckart._base.spans import cut
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, double
-from eckart._engine.operators.algebra import SUM_ROWS, Algebra
+from eckart._engine.operators.algebra import Algebra
 from eckart._engine.operators.storage import squared
+from eckart._engine.operators.tiles import SUM_ROWS
 
 TILE_ENTRIES = 1 << 26  # bounds what is held besides the operands
+PROBE_SIDE = 256  # of the product that tests single precision, which must take a large one's route
 
 
 class DeviceAlgebra(Algebra):
+    """Operations on a device's arrays whose columns are long vectors."""
+
     def __init__(self, team: Team, device: Device) -> None:
         super().__init__(team, compiled=True)
-        self.device, self._host = device, Algebra(team, compiled=False)
-        # TF32 and autocast keep ten bits or fewer. They are switched on in several ways, all of
-        # them the user's to set, so this looks at what a product actually does.
-        probe = self.put(np.eye(256, dtype=np.float32) * (1 + 2**-20))
-        self.true_single = float((probe @ probe)[0, 0]) > 1
+        self.device = device
+        self._host = Algebra(team, compiled=False)
+        self.true_single = self._keeps_single_precision()
+
+    def _keeps_single_precision(self) -> bool:
+        """Whether a single-precision product keeps the twentieth bit.
+
+        TF32 and autocast keep ten bits or fewer. They are switched on in several ways, all of them
+        the user's to set, so this looks at what a product actually does.
+        """
+        probe = self.put(np.eye(PROBE_SIDE, dtype=np.float32) * (1 + 2**-20))
+        product = probe @ probe
+        return float(product[0, 0]) > 1
 
     @property
     def host(self) -> Algebra:
@@ -36,10 +53,12 @@ class DeviceAlgebra(Algebra):
         return self.device.get(A)
 
     def tiles(self, rows: int, columns: int) -> Iterator[slice]:
-        height = max(1, min(SUM_ROWS, TILE_ENTRIES // max(columns, 1)))
-        for first in range(0, rows, height):
+        """Yield the rows of each tile: few enough to bound temporary arrays, and long sums."""
+        affordable = TILE_ENTRIES // max(columns, 1)
+        height = max(1, min(SUM_ROWS, affordable))
+        for tile in cut(rows, height):
             self.team.progress.tick()
-            yield slice(first, min(first + height, rows))
+            yield tile
 
     def empty(self, rows: int, columns: int, dtype: DType, order: Literal["C", "F"] = "C") -> Any:
         if order == "F":
@@ -61,28 +80,41 @@ class DeviceAlgebra(Algebra):
 
     def inner(self, A: Array, B: Array) -> Array:
         dtype = double(dtype_of(B))
-        parts = (A[rows].conj().T @ B[rows] for rows in self.tiles(len(A), 1))
-        total: Any = sum(self.cast(part, dtype) for part in parts)
+        # The products are small, so only the length of their sums limits the tiles.
+        products = (A[rows].conj().T @ B[rows] for rows in self.tiles(len(A), columns=1))
+        total: Any = sum(self.cast(product, dtype) for product in products)
         return self.get(total)
 
     def combine(self, A: Array, S: Array, out: Array | None = None, add: bool = False) -> Array:
-        S = self.put(S.astype(dtype_of(A)))
-        target = self.empty(len(A), S.shape[1], dtype_of(A)) if out is None else out
+        dtype = dtype_of(A)
+        S = self.put(S.astype(dtype))
+        target: Array = self.empty(len(A), S.shape[1], dtype) if out is None else out
         for rows in self.tiles(len(A), S.shape[1]):
             product = A[rows] @ S
-            target[rows] = target[rows] + product if add else product
+            if add:
+                target[rows] = target[rows] + product
+            else:
+                target[rows] = product
         return target
 
     def scale_columns(self, A: Array, factors: Array) -> None:
         A *= self.cast(factors, dtype_of(A))
 
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
-        s = self.cast(s, dtype_of(Z))
-        total: Any = sum(squared(Z[rows] - V[rows] * s).sum(0) for rows in self.tiles(*Z.shape))
+        factors = self.cast(s, dtype_of(Z))
+
+        def squares_in_tile(rows: slice) -> Any:
+            difference = Z[rows] - V[rows] * factors
+            return squared(difference).sum(0)
+
+        total: Any = sum(squares_in_tile(rows) for rows in self.tiles(*Z.shape))
         return np.sqrt(self.get(total), dtype=float)
 
     def peaks(self, V: Array, ties: Array) -> Array:
-        sizes = abs(V)
-        enough = self.device.xp.amax(sizes, 0) * self.cast(1 - ties, dtype_of(sizes))
-        first = self.cast(sizes >= enough, np.dtype(np.uint8)).argmax(0)
-        return self.get(V[first, self.put(np.arange(V.shape[1]))])
+        magnitudes = abs(V)
+        largest = self.device.xp.amax(magnitudes, 0)
+        threshold = largest * self.cast(1 - ties, dtype_of(magnitudes))
+        reaching = self.cast(magnitudes >= threshold, np.dtype(np.uint8))  # for torch's argmax
+        rows = reaching.argmax(0)
+        columns = self.put(np.arange(V.shape[1]))
+        return self.get(V[rows, columns])

@@ -1,4 +1,4 @@
-"""The one interface between solvers and matrices."""
+"""``Operator``, the one interface between solvers and matrices."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ import numpy as np
 from eckart._base.types import Array, DType
 from eckart._engine.operators.algebra import Algebra
 from eckart._engine.operators.moments import Moments
-from eckart._engine.operators.storage import NARROW_RANK
+from eckart._engine.operators.storage import PANEL, usual_block_width
 
-PANEL_BYTES = 64_000_000  # of long vectors held at once while measuring
+PANEL_BYTES = 64_000_000  # of long vectors held at once while measuring residuals
 
 
 class Normal(Protocol):
-    """All that an iteration needs: ``TᴴT`` as a product, and what it costs."""
+    """The part of an ``Operator`` that an iteration needs: products with ``TᴴT``, and their cost.
+
+    The members mean what they do there.
+    """
 
     algebra: Algebra
     short: int
@@ -32,11 +35,15 @@ class Normal(Protocol):
 
 
 class FormedGram:
-    """``TᴴT`` as a matrix that has been formed."""
+    """A Gram matrix ``TᴴT`` that has been formed, as a ``Normal`` to iterate on."""
 
     def __init__(self, gram: Array, algebra: Algebra) -> None:
-        self._gram, self.algebra, self.dtype = gram, algebra, gram.dtype
-        self.short, self.work, self.cancelled = len(gram), gram.size / 2, 0.0
+        self._gram = gram
+        self.algebra = algebra
+        self.dtype = gram.dtype
+        self.short = len(gram)
+        self.work = gram.size / 2  # ``normal`` is costed as two products, and here it is one
+        self.cancelled = 0.0
 
     def normal(self, X: Array) -> Array:
         return self.algebra.combine(self._gram, X)
@@ -45,7 +52,7 @@ class FormedGram:
         return self._gram.nbytes
 
     def block_width(self, dtype: DType, rank: int) -> int:
-        return 8 if rank <= NARROW_RANK else 16
+        return usual_block_width(rank)
 
 
 class Operator(ABC):
@@ -59,10 +66,15 @@ class Operator(ABC):
     work: float
     """The cost of one product with one vector of a block, in dense multiply-adds."""
     fast_gram: bool
+    """Whether ``gram`` is formed directly, and not by products with unit vectors."""
     on_host: bool
     """Whether the whole matrix is within LAPACK's reach."""
     held_rows: int
     """How many rows of the two factors take up this process's memory."""
+    passes: int
+    """How many times the matrix has been read so far."""
+    cancelled: float
+    """The norm of what products subtract; they round as if s[0] were at least this."""
     formed: DType | None = None
     """The precision of a Gram matrix that came with the first pass."""
     holds_left = True
@@ -73,65 +85,75 @@ class Operator(ABC):
     def __init__(
         self, shape: tuple[int, int], dtype: DType, wide: bool, algebra: Algebra, moments: Moments
     ) -> None:
-        self.shape, self.dtype, self.wide, self.algebra = shape, dtype, wide, algebra
+        self.shape = shape
+        self.dtype = dtype
+        self.wide = wide
         self.long, self.short = shape[::-1] if wide else shape
-        self.moments, self.passes = moments, moments.passes
+        self.algebra = algebra
+        self.moments = moments
+        self.passes = moments.passes
         self.cancelled = 0.0
-        """The norm of what products subtract; they round as if s[0] were at least this."""
         if moments.offset is not None:
             self.cancelled = math.sqrt(shape[0]) * float(np.linalg.norm(moments.offset))
 
     @abstractmethod
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
-        """Many products in this type will follow, or none. Returns the bytes set aside."""
+        """Prepare for many products in ``dtype``, or with None free what was prepared.
+
+        Returns the bytes that are set aside.
+        """
 
     @abstractmethod
     def block_width(self, dtype: DType, rank: int) -> int:
-        """How many vectors to multiply at once."""
+        """Choose how many vectors to multiply at once."""
 
     @abstractmethod
     def normal(self, X: Array) -> Array:
-        """``Tᴴ @ T @ X``."""
+        """Compute ``Tᴴ @ T @ X``."""
 
     @abstractmethod
     def gram(self, dtype: DType) -> Array:
-        """``Tᴴ @ T``, on the host."""
+        """Form ``Tᴴ @ T``, on the host."""
 
     @abstractmethod
     def right_vectors(self, X: Array) -> tuple[Array, Array | None]:
-        """M's right singular vectors V, up to their lengths, from eigenvectors of ``normal``;
-        and ``M @ V`` if that spares a pass."""
+        """Turn eigenvectors of ``TᴴT`` into M's right singular vectors V, up to their lengths.
+
+        Returns V, and ``M @ V`` as well if that spares a pass.
+        """
 
     @abstractmethod
     def times(self, V: Array) -> Any:
-        """``M @ V``."""
+        """Compute ``M @ V``, as whatever kind of left vectors ``algebra`` works on."""
 
     @abstractmethod
     def measure(
         self, U: Any, s: Array, V: Array, dtype: DType, distance: bool
     ) -> tuple[Array, float | None]:
-        """The lengths of ``Mᴴ u - s v`` computed in ``dtype``, and on request ``distance``."""
+        """Measure the length of each ``Mᴴ u - s v`` in ``dtype``, and on request ``distance``."""
 
     @abstractmethod
     def distance(self, U: Any, s: Array, V: Array) -> float:
-        """The squared norm of ``M - U diag(s) Vᴴ``, measured directly so that nothing cancels."""
+        """Measure the squared norm of ``M - U diag(s) Vᴴ`` directly, so that nothing cancels."""
 
     def deliver(self, U: Any) -> Any:
-        """U as the user is to have it."""
+        """Return U in the form that the user is handed."""
         return U
 
 
 def misfit(
     algebra: Algebra, product: Callable[[Array], Array], X: Array, Y: Array, s: Array, dtype: DType
 ) -> Array:
-    """The lengths of ``product(x) - s y``, computed in ``dtype``."""
-    step = max(len(s), 1)
-    if len(Y) > len(X):
-        step = max(PANEL_BYTES // (len(Y) * dtype.itemsize) // 32, 1) * 32
+    """Measure the length of ``product(x) - s y`` for each pair of columns, in ``dtype``."""
+    if len(Y) > len(X):  # the products are the long vectors, so only some are held at once
+        affordable = PANEL_BYTES // (len(Y) * dtype.itemsize)
+        width = max(affordable // PANEL, 1) * PANEL
+    else:
+        width = max(len(s), 1)
     lengths = np.empty(len(s))
-    for first in range(0, len(s), step):
-        part = slice(first, first + step)
-        lengths[part] = algebra.distances(
-            product(algebra.cast(X[:, part], dtype)), Y[:, part], s[part]
-        )
+    for first in range(0, len(s), width):
+        columns = slice(first, first + width)
+        Z = product(algebra.cast(X[:, columns], dtype))
+        lengths[columns] = algebra.distances(Z, Y[:, columns], s[columns])
+        del Z  # or it would be held while the next is made
     return lengths

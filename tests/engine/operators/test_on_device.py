@@ -15,6 +15,7 @@ gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 @pytest.fixture(params=["on the host", "on the device"])
 def either_way(request):
+    """A tensor on the CPU is solved as a NumPy array, or by the code for a GPU."""
     if request.param == "on the device":
         request.getfixturevalue("no_shortcuts")
 
@@ -36,7 +37,9 @@ def test_types(name, expected):
 @pytest.mark.parametrize("layout", ["strided", "sparse_coo", "sparse_csc"])
 def test_layouts_and_gradients(layout):
     M = counts().toarray()
-    A = tensor(M) if layout == "strided" else tensor(M).to_sparse(layout=getattr(torch, layout))
+    A = tensor(M)
+    if layout != "strided":
+        A = A.to_sparse(layout=getattr(torch, layout))
     result = eckart.svd(A.requires_grad_(), 4)
     assert not result.U.requires_grad
     assert_promise(M, at_home(result))
@@ -52,10 +55,16 @@ def test_reduced_precision_settings_do_not_reach_the_check():
 
 @pytest.mark.usefixtures("no_shortcuts")
 def test_nothing_long_leaves_the_device(monkeypatch):
-    lengths, get = [], Torch.get
-    monkeypatch.setattr(Torch, "get", lambda self, a: lengths.extend(a.shape) or get(self, a))
+    lengths = []
+    get = Torch.get
+
+    def recording_get(self, array):
+        lengths.extend(array.shape)
+        return get(self, array)
+
+    monkeypatch.setattr(Torch, "get", recording_get)
     eckart.svd(tensor(counts(5000, 900)), 10, center=True)
-    assert 0 < max(lengths) <= 900
+    assert max(lengths) == 900  # the column sums
 
 
 @pytest.mark.usefixtures("no_shortcuts")
@@ -74,9 +83,8 @@ def test_a_partly_sparse_tensor_is_refused():
 
 
 def test_an_absent_device_is_refused():
-    with pytest.raises(
-        eckart.InputError, match=r"'cuda:99' is not available: torch.* found \d CUDA"
-    ):
+    message = r"'cuda:99' is not available: torch.* found \d CUDA"
+    with pytest.raises(eckart.InputError, match=message):
         eckart.svd(decaying(9, 9), device=torch.device("cuda:99"))
 
 
