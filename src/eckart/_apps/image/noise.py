@@ -1,6 +1,4 @@
-"""The level of an image's noise."""
-
-from __future__ import annotations
+"""Estimating the level of an image's noise, and undoing the bias of noise that was clipped."""
 
 import math
 
@@ -12,53 +10,83 @@ from eckart._base.spans import spread_rows
 from eckart._base.types import Array
 from eckart._engine.spectrum import singular_values
 
-PATCHES, SIZE, ROUNDS = 30_000, 7, 3
+MAX_PATCHES = 30_000
+PATCH_SIZE = 7
+SMALLEST_PATCH = 3
+ROUNDS = 3  # of narrowing the patches down to the flat ones
+FLAT_DEVIATIONS = 5  # a flat patch's variance is within this many standard errors of the noise's
+PATCHES_PER_DIMENSION = 20  # with fewer, the spectrum of pure noise is too wide to show a floor
+EVEN_ENOUGH = 1.005  # the most by which the mean of a floor exceeds its median
 
 
 def noise_level(plane: Array, clipped: Array) -> float:
-    """From the floor of the spectrum of flat patches: texture fills few directions, and noise all.
+    """Estimate the standard deviation of a plane's noise. ``clipped`` marks pixels to avoid.
 
+    It is the floor of the spectrum of flat patches: texture fills few directions, and noise all.
     The floor is found as by Chen, Zhu and Heng (2015), and the patches are narrowed down to the
     flat ones as by Liu, Tanaka and Okutomi (2013).
     """
-    size = min(SIZE, min(plane.shape) // 3)
-    if size < 3:
+    size = min(PATCH_SIZE, min(plane.shape) // 3)
+    if size < SMALLEST_PATCH:
         raise InputError("An image under 9 pixels high or wide cannot show its noise. Give sigma.")
-    windows = sliding_window_view(plane, (size, size))
-    count = windows.shape[0] * windows.shape[1]
-    rows, columns = np.divmod(spread_rows(count, PATCHES), windows.shape[1])
-    patches = windows[rows, columns].reshape(len(rows), -1).astype(float)
-    variances, least = patches.var(axis=1), 20 * size**2
+    patches = _spread_patches(plane, size).astype(float)
+    variances = patches.var(axis=1)
+
     # Clipped patches, and borders of one colour, hold less noise than the picture.
-    touched = sliding_window_view(clipped, (size, size))[rows, columns].any(axis=(1, 2))
-    good = (variances > 0) & ~touched
-    if good.sum() < len(good) / 10:
-        good = variances >= 0
-    level = _floor(patches[good])
+    is_clipped = _spread_patches(clipped, size).any(axis=1)
+    usable = (variances > 0) & ~is_clipped
+    if usable.sum() < len(usable) / 10:
+        usable[:] = True  # too few are left to choose
+
+    level = _spectrum_floor(patches[usable])
+    # The variance of size² samples of noise has a relative standard error of √2 / size.
+    flat_ratio = 1 + FLAT_DEVIATIONS * math.sqrt(2) / size
     for _ in range(ROUNDS):
-        flat = good & (variances < level**2 * (1 + 5 * math.sqrt(2) / size))
-        if flat.sum() < least:
+        flat = usable & (variances < level**2 * flat_ratio)
+        if flat.sum() < PATCHES_PER_DIMENSION * size**2:
             break
-        level = _floor(patches[flat])
+        level = _spectrum_floor(patches[flat])
     return level
 
 
-def unclipped(values: Array, level: float) -> Array:
-    """Noise that was clipped to 0 and 1 has a mean, which pulls dark and bright parts inwards."""
+def undo_clipping(planes: Array, level: float) -> None:
+    """Move denoised values back to where they were, in place, if their noise was clipped.
 
-    def excess(z: float) -> float:
-        return math.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * math.erfc(z / math.sqrt(2)) / 2
+    Noise that was clipped to 0 and 1 has a mean, which pulls dark and bright parts inwards.
+    """
+    true_values = np.linspace(0, 1, 257)
+    seen_values = []
+    for value in true_values.tolist():
+        from_black = _mean_excess(value / level)
+        from_white = _mean_excess((1 - value) / level)
+        seen_values.append(value + level * (from_black - from_white))
+    for plane in planes:
+        plane[:] = np.interp(plane, seen_values, true_values)
 
-    true = np.linspace(0, 1, 257)
-    seen = [x + level * (excess(x / level) - excess((1 - x) / level)) for x in true.tolist()]
-    for plane in values:
-        plane[:] = np.interp(plane, seen, true)
-    return values
+
+def _mean_excess(z: float) -> float:
+    """Return the mean of max(X - z, 0), for a standard normal X."""
+    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    tail = math.erfc(z / math.sqrt(2)) / 2
+    return density - z * tail
 
 
-def _floor(patches: Array) -> float:
-    """Noise lies evenly about its mean, while signal pulls the mean above the median."""
-    squares = singular_values(patches - patches.mean(axis=0)) ** 2 / max(patches.shape)
-    while len(squares) > 1 and squares.mean() > np.median(squares) * 1.005:
-        squares = squares[1:]
-    return math.sqrt(squares.mean())
+def _spread_patches(plane: Array, size: int) -> Array:
+    """Return up to MAX_PATCHES patches from all over the plane, each as a row."""
+    windows = sliding_window_view(plane, (size, size))
+    down, across = windows.shape[:2]
+    rows, columns = np.divmod(spread_rows(down * across, MAX_PATCHES), across)
+    return np.asarray(windows[rows, columns]).reshape(len(rows), -1)
+
+
+def _spectrum_floor(patches: Array) -> float:
+    """Return the standard deviation along the directions that hold only noise.
+
+    Noise lies evenly about its mean, while signal pulls the mean above the median. So the largest
+    variances are dropped until the two agree.
+    """
+    centred = patches - patches.mean(axis=0)
+    variances = singular_values(centred) ** 2 / max(patches.shape)
+    while len(variances) > 1 and variances.mean() > np.median(variances) * EVEN_ENOUGH:
+        variances = variances[1:]
+    return math.sqrt(variances.mean())

@@ -1,193 +1,207 @@
-"""The codec proper: an image as quantised coefficients of its patches, tile by tile."""
-
-from __future__ import annotations
+"""Storing an image as quantised coefficients of its patches: method 1 of docs/eck-format.md."""
 
 import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from eckart._apps.image import entropy, transform
+from eckart._apps.image.tiles import Grid, Tile
 from eckart._apps.image.transform import ANGLES, BLOCK, Transform
 from eckart._base import memory
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType
 from eckart._io.images.picture import squared_error
 
-Tile = tuple[slice, slice]
-"""Rows and columns of blocks."""
-
-TILE_BLOCKS = 64  # each tile has its own stream, so that tiles can be coded at once
-SAMPLE_BLOCKS, SAMPLE_TILES, LEARNT_FROM = 16, 16, 600
-FINEST, COARSEST = 0.5, 8192.0  # steps; the first keeps every coefficient within 16 bits
+TILE_BLOCKS = 64  # along a side; each tile has its own stream, so that tiles can be coded at once
+FINEST = 0.5  # the least step, which keeps every coefficient within 16 bits
+COARSEST = 8192.0
 PRICE = 0.09  # of a bit, in squared steps
-_SETTINGS = struct.Struct("<fHHB")
+
+# The encoder forecasts from a sample of small tiles, and learns from some of their blocks.
+SAMPLE_TILES = 16
+SAMPLE_TILE_BLOCKS = 16
+LEARNING_BLOCKS = 600
+
+_SETTINGS = struct.Struct("<fHHB")  # the step, low, high, and the angles' scale
 
 
 class Settings(NamedTuple):
+    """A file's first section: all that a decoder needs beside the integers."""
+
     step: float
     low: int
+    """The sample that the transform sees as -128."""
     high: int
-    """The samples that the transform sees as -128 and 127."""
+    """The sample that the transform sees as 127."""
     transform: Transform
 
-    def packed(self) -> bytes:
-        angles = self.transform.angles
-        pairs = np.column_stack([np.flatnonzero(angles), angles[angles != 0]])
-        return _SETTINGS.pack(*self[:3], self.transform.scale) + pairs.astype(np.uint8).tobytes()
+    def pack(self) -> bytes:
+        """Return the section: the numbers, then the index and value of each angle that is not 0."""
+        numbers = _SETTINGS.pack(self.step, self.low, self.high, self.transform.scale)
+        indices = np.flatnonzero(self.transform.angles)
+        pairs = np.column_stack([indices, self.transform.angles[indices]])
+        return numbers + pairs.astype(np.uint8).tobytes()
 
     @staticmethod
-    def unpacked(data: bytes, planes: int) -> Settings:
-        step, low, high, scale = _SETTINGS.unpack_from(data)
-        pairs = np.frombuffer(data[_SETTINGS.size :], np.uint8).reshape(-1, 2)
-        if (
-            not (FINEST <= step <= COARSEST and low < high and scale)
-            or (pairs[:, 0] >= ANGLES).any()
-        ):
+    def unpack(section: bytes, planes: int) -> Settings:
+        """Read the section, and refuse what no encoder writes."""
+        step, low, high, scale = _SETTINGS.unpack_from(section)
+        pairs = np.frombuffer(section[_SETTINGS.size :], np.uint8).reshape(-1, 2)
+        indices, values = pairs.T
+        numbers_are_possible = FINEST <= step <= COARSEST and low < high and scale > 0
+        if not numbers_are_possible or (indices >= ANGLES).any():
             raise ValueError("its settings are impossible")
         angles = np.zeros(ANGLES, np.int8)
-        angles[pairs[:, 0]] = pairs[:, 1].view(np.int8)
-        return Settings(step, low, high, Transform(angles, scale, planes))
-
-
-class Grid:
-    """An image's blocks, and work on its tiles."""
-
-    def __init__(self, shape: Sequence[int], team: Team) -> None:
-        self.blocks = math.ceil(shape[0] / BLOCK), math.ceil(shape[1] / BLOCK)
-        self.shape = (shape[2], BLOCK, BLOCK, *self.blocks)
-        self.tiles, self._team = self.cut(TILE_BLOCKS), team
-
-    def cut(self, most: int) -> list[Tile]:
-        def spans(length: int) -> list[slice]:
-            count = math.ceil(length / most)
-            return [
-                slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))
-            ]
-
-        return list(product(spans(self.blocks[0]), spans(self.blocks[1])))
-
-    def each[Value](
-        self, work: Callable[[Any], Value], items: Sequence[Any] | None = None
-    ) -> list[Value]:
-        def task(share: Iterator[Any]) -> list[Value]:
-            return [work(item) for item in share]
-
-        shares = self._team.run(task, self.tiles if items is None else items, self._team.size)
-        return [value for share in shares for value in share]
-
-    def around(self, tile: Tile) -> tuple[Tile, Tile]:
-        """The tile with the blocks that it overlaps, and the tile's place among those."""
-        rows, columns = (
-            slice(max(s.start - 1, 0), min(s.stop + 1, n))
-            for s, n in zip(tile, self.blocks, strict=True)
-        )
-        high, wide = (
-            slice(s.start - w.start, s.stop - w.start)
-            for s, w in zip(tile, (rows, columns), strict=True)
-        )
-        return (rows, columns), (high, wide)
-
-    def drawn(self, Q: Array, settings: Settings, tile: Tile, like: Array) -> Array:
-        """A tile's pixels, with the type and shape of ``like``."""
-        wider, inner = self.around(tile)
-        step, low, high, basis = settings
-        X = basis.inverse(Q[..., wider[0], wider[1]] * np.float32(step), step)
-        X = X[_in_pixels(inner)][: len(like), : like.shape[1]]
-        X += 128
-        X *= (high - low) / 255
-        return np.asarray(np.rint(X, out=X).clip(0, high - low, out=X).astype(like.dtype) + low)
-
-
-def _in_pixels(tile: Tile) -> Tile:
-    rows, columns = (slice(BLOCK * span.start, BLOCK * span.stop) for span in tile)
-    return rows, columns
+        angles[indices] = values.view(np.int8)
+        return Settings(step, low, high, Transform(angles, scale=scale, planes=planes))
 
 
 class Encoder:
-    """First `prepare`, with a rough step; then `encode` at any number of steps."""
+    """Encodes one image at any number of steps. Call `prepare` once, before `encode`."""
 
-    def __init__(self, colour: Array, team: Team) -> None:
-        self._colour, self._grid = colour, Grid(colour.shape, team)
-        purpose = f"Compressing {colour.shape[1]:,} x {len(colour):,} pixels"
-        memory.require(6 * math.prod(self._grid.shape), purpose, "Use a smaller image.")
-        # An instrument seldom fills 16 bits, and what it does fill is stretched for viewing.
-        self.low, self.high = 0, 255
-        if colour.itemsize > 1:
-            self.low = min(int(colour.min()), 65535 - 255)
-            self.high = max(int(colour.max()), self.low + 255)
-        tiles, self._transform = self._grid.cut(SAMPLE_BLOCKS), transform.fixed(colour.shape[2])
-        chosen = np.random.default_rng(0).permutation(len(tiles))[:SAMPLE_TILES]
-        parts = self._grid.each(self._forward, [tiles[i] for i in chosen])
-        self.sample = np.concatenate([part.reshape(*part.shape[:3], -1) for part in parts], axis=3)
-        """Some blocks' coefficients under the fixed transform."""
+    low: int
+    high: int
+    """The range of the samples, as in `Settings`."""
+    sample: Array
+    """Some blocks' coefficients under the fixed transform, as (planes, 16, 16, count)."""
 
-    def prepare(self, step: float, learns: bool = True) -> None:
-        if learns:
-            few = self.sample[..., :: math.ceil(self.sample.shape[3] / LEARNT_FROM)]
-            share = few.shape[3] / math.prod(self._grid.blocks)
-            self._transform = transform.learn(few, step, share)
-        self._coefficients = np.empty(self._grid.shape, np.float32)
-        self._Q = np.empty(self._grid.shape, np.int16)
+    def __init__(self, colour: Array, team: Team, *, learns: bool) -> None:
+        self._colour = colour
+        self._team = team
+        self._learns = learns
+        self._grid = Grid(colour.shape)
+        self._tiles = self._grid.tiles(TILE_BLOCKS)
+        rows, columns, planes = colour.shape
+        # Each coefficient is kept as a float32, and as an int16 once it is quantised.
+        needed = 6 * math.prod(self._grid.coefficient_shape)
+        memory.require(needed, f"Compressing {columns:,} x {rows:,} pixels", "Use a smaller image.")
+        self.low, self.high = _sample_range(colour)
+        self._transform = transform.fixed(planes)
+        self.sample = self._take_sample()
 
-        def work(tile: Tile) -> None:
-            self._coefficients[..., tile[0], tile[1]] = self._forward(tile)
+    def prepare(self, rough_step: float) -> None:
+        """Learn a transform that suits steps near this one, and transform the whole image."""
+        if self._learns:
+            stride = math.ceil(self.sample.shape[3] / LEARNING_BLOCKS)
+            blocks = self.sample[..., ::stride]
+            share = blocks.shape[3] / (self._grid.rows * self._grid.columns)
+            self._transform = transform.learn(blocks, step=rough_step, share=share)
+        self._coefficients = np.empty(self._grid.coefficient_shape, np.float32)
+        self._Q = np.empty(self._grid.coefficient_shape, np.int16)
 
-        self._grid.each(work)
+        def transform_tile(tile: Tile) -> None:
+            tile.blocks_of(self._coefficients)[:] = self._coefficients_of(tile)
+
+        _in_parallel(self._team, transform_tile, self._tiles)
 
     def encode(self, step: float) -> list[bytes]:
-        self._settings = Settings(float(np.float32(step)), self.low, self.high, self._transform)
+        """Quantise at this step, and return the sections: the settings, and each tile's stream."""
+        stored_step = np.float32(step)
+        self._settings = Settings(float(stored_step), self.low, self.high, self._transform)
 
-        def work(tile: Tile) -> bytes:
-            wanted = self._coefficients[..., tile[0], tile[1]] / np.float32(step)
-            stream, self._Q[..., tile[0], tile[1]] = entropy.encode(wanted, PRICE, True)
+        def encode_tile(tile: Tile) -> bytes:
+            wanted = tile.blocks_of(self._coefficients) / stored_step
+            stream, integers = entropy.encode(wanted, price=PRICE, predicts=True)
+            tile.blocks_of(self._Q)[:] = integers
             return stream
 
-        return [self._settings.packed(), *self._grid.each(work)]
+        streams = _in_parallel(self._team, encode_tile, self._tiles)
+        return [self._settings.pack(), *streams]
 
     def squared_error(self) -> float:
-        """Of what the last `encode` decodes to."""
+        """Return the squared error of the pixels that the last `encode` decodes to."""
 
-        def work(tile: Tile) -> float:
-            original = self._colour[_in_pixels(tile)]
-            return squared_error(
-                original, self._grid.drawn(self._Q, self._settings, tile, original)
-            )
+        def measure_tile(tile: Tile) -> float:
+            original = tile.pixels_of(self._colour)
+            decoded = _draw_tile(self._Q, self._settings, self._grid, tile, like=original)
+            return squared_error(original, decoded)
 
-        return sum(self._grid.each(work))
+        return sum(_in_parallel(self._team, measure_tile, self._tiles))
 
-    def _forward(self, tile: Tile) -> Array:
-        wider, inner = self._grid.around(tile)
-        X = self._colour[_in_pixels(wider)]
-        X = np.pad(X, ((0, -len(X) % BLOCK), (0, -X.shape[1] % BLOCK), (0, 0)), "edge")
-        X = np.subtract(X, self.low, dtype=np.float32)
+    def _take_sample(self) -> Array:
+        """Transform some small tiles, scattered over the image in the same way each time."""
+        tiles = self._grid.tiles(SAMPLE_TILE_BLOCKS)
+        chosen = np.random.default_rng(0).permutation(len(tiles))[:SAMPLE_TILES]
+        parts = _in_parallel(self._team, self._coefficients_of, [tiles[i] for i in chosen])
+        return np.concatenate([part.reshape(*part.shape[:3], -1) for part in parts], axis=3)
+
+    def _coefficients_of(self, tile: Tile) -> Array:
+        """Transform one tile. Its neighbours take part, so that it leaves no seam."""
+        wider = self._grid.with_neighbours(tile)
+        pixels = wider.pixels_of(self._colour)
+        missing_rows = -pixels.shape[0] % BLOCK
+        missing_columns = -pixels.shape[1] % BLOCK
+        pixels = np.pad(pixels, ((0, missing_rows), (0, missing_columns), (0, 0)), mode="edge")
+        X = np.subtract(pixels, self.low, dtype=np.float32)
         X *= 255 / (self.high - self.low)
         X -= 128
-        return self._transform.forward(X)[..., inner[0], inner[1]]
+        return tile.within(wider).blocks_of(self._transform.forward(X))
 
 
 def decode(
     sections: Sequence[bytes], shape: tuple[int, int, int], dtype: DType, team: Team
 ) -> Array:
-    grid = Grid(shape, team)
-    if len(sections) != 1 + len(grid.tiles):
+    """Return the colour channels that these sections hold."""
+    grid = Grid(shape)
+    tiles = grid.tiles(TILE_BLOCKS)
+    if len(sections) != 1 + len(tiles):
         raise ValueError("it has the wrong number of tiles")
-    settings = Settings.unpacked(sections[0], shape[2])
+    settings = Settings.unpack(sections[0], planes=shape[2])
     if settings.high > np.iinfo(dtype).max:
         raise ValueError("its range does not fit its samples")
-    Q, colour = np.empty(grid.shape, np.int16), np.empty(shape, dtype)
+    streams = sections[1:]
+    Q = np.empty(grid.coefficient_shape, np.int16)
+    colour = np.empty(shape, dtype)
 
-    def read(job: tuple[Tile, bytes]) -> None:
-        part = Q[..., job[0][0], job[0][1]]
-        part[:] = entropy.decode(job[1], part.shape, True)
+    def read_stream(index: int) -> None:
+        integers = tiles[index].blocks_of(Q)
+        integers[:] = entropy.decode(streams[index], integers.shape, predicts=True)
 
-    def draw(tile: Tile) -> None:
-        part = colour[_in_pixels(tile)]
-        part[:] = grid.drawn(Q, settings, tile, part)
+    def fill_tile(tile: Tile) -> None:
+        pixels = tile.pixels_of(colour)
+        pixels[:] = _draw_tile(Q, settings, grid, tile, like=pixels)
 
-    grid.each(read, list(zip(grid.tiles, sections[1:], strict=True)))
-    grid.each(draw)
+    # A tile's pixels depend on its neighbours' integers, so all streams are read first.
+    _in_parallel(team, read_stream, range(len(tiles)))
+    _in_parallel(team, fill_tile, tiles)
     return colour
+
+
+def _sample_range(colour: Array) -> tuple[int, int]:
+    """Return the lowest and highest sample that the transform provides for, at least 255 apart."""
+    if colour.itemsize == 1:
+        return 0, 255
+    # An instrument seldom fills 16 bits, and what it does fill is stretched for viewing.
+    low = min(int(colour.min()), 65535 - 255)
+    high = max(int(colour.max()), low + 255)
+    return low, high
+
+
+def _draw_tile(Q: Array, settings: Settings, grid: Grid, tile: Tile, like: Array) -> Array:
+    """Turn the image's integers into one tile's pixels, with the type and shape of ``like``."""
+    wider = grid.with_neighbours(tile)
+    coefficients = wider.blocks_of(Q) * np.float32(settings.step)
+    X = settings.transform.inverse(coefficients, settings.step)
+    X = tile.within(wider).pixels_of(X)
+    X = X[: like.shape[0], : like.shape[1]]  # without the last blocks' overhang
+    span = settings.high - settings.low
+    X += 128
+    X *= span / 255
+    np.rint(X, out=X)
+    X.clip(0, span, out=X)
+    return np.asarray(X.astype(like.dtype) + settings.low)
+
+
+def _in_parallel[Item, Value](
+    team: Team, work: Callable[[Item], Value], items: Sequence[Item]
+) -> list[Value]:
+    """Call ``work`` on each item, on all the team's threads, and return the values in order."""
+
+    def work_on_share(share: Iterator[Item]) -> list[Value]:
+        return [work(item) for item in share]
+
+    shares = team.run(work_on_share, items, team.size)
+    return [value for share in shares for value in share]

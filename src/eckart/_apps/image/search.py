@@ -1,7 +1,10 @@
-"""Finding the quantiser's step that just meets a target."""
+"""Finding the quantiser's step that just meets a target.
 
-from __future__ import annotations
+A *measure* is the logarithm of what must stay below a limit: a file's squared error, or its size.
+A *curve* forecasts the measure at each of STEPS.
+"""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,67 +14,102 @@ import numpy as np
 from eckart._apps.image.patches import COARSEST, FINEST
 from eckart._base.types import Array
 
-STEPS = np.geomspace(FINEST, COARSEST, 113)
+STEPS = np.geomspace(FINEST, COARSEST, 113)  # eight to each doubling
+LOG_STEPS = np.log(STEPS)
+MAX_TRIALS = 8  # after these, a search takes the best file that passes
+
+# The forecast's rough model of the quantiser.
 DEAD_ZONE = 0.72  # in steps; smaller coefficients end as zero
-MAX_TRIALS = 8
+ROUNDING_DIVISOR = 11  # the others err by step² over this; plain rounding would give 12
+BYTES_PER_COEFFICIENT = 0.6  # for each that is not zero
+FORECAST_STRIDE = 5  # one coefficient in this many is looked at
 
 
 class Forecast(NamedTuple):
-    """For each of STEPS, per sample: rough figures whose slopes are about right."""
+    """Curves for one sample of the image: rough figures whose slopes are about right."""
 
     log_error: Array
     log_bytes: Array
 
 
+class Trial(NamedTuple):
+    """The file that one step gives, and its measure."""
+
+    measure: float
+    data: bytes
+
+
 def forecast(coefficients: Array) -> Forecast:
-    sizes = abs(coefficients.ravel()[::5]).clip(1e-3) / DEAD_ZONE
-    bins = (
-        (np.log(sizes / FINEST) / math.log(STEPS[1] / FINEST) + 1).astype(int).clip(0, len(STEPS))
-    )
+    """Forecast the error and the size at every step, from a histogram of some coefficients."""
+    magnitudes = abs(coefficients.ravel()[::FORECAST_STRIDE]).clip(1e-3)
+    vanishing_steps = magnitudes / DEAD_ZONE
+    # A coefficient's bin is the index of the first of STEPS at which it ends as zero.
+    positions = np.log(vanishing_steps / FINEST) / math.log(STEPS[1] / FINEST)
+    bins = (positions + 1).astype(int).clip(0, len(STEPS))
     shares = np.bincount(bins, minlength=len(STEPS) + 1) / len(bins)
-    lost = np.bincount(bins, (DEAD_ZONE * sizes) ** 2, len(STEPS) + 1).cumsum()[:-1] / len(bins)
-    kept = shares[::-1].cumsum()[::-1][1:]
-    tilt = 1e-3 * np.log(STEPS)  # so that both can be inverted
-    return Forecast(np.log(lost + kept * STEPS**2 / 11) + tilt, np.log(0.6 * kept + 1e-5) - tilt)
+    squares = (DEAD_ZONE * vanishing_steps) ** 2
+    energies = np.bincount(bins, weights=squares, minlength=len(STEPS) + 1)
+
+    energy_lost = energies.cumsum()[:-1] / len(bins)
+    share_kept = np.cumsum(shares[::-1])[::-1][1:]
+    errors = energy_lost + share_kept * STEPS**2 / ROUNDING_DIVISOR
+    sizes = BYTES_PER_COEFFICIENT * share_kept + 1e-5  # never 0, for the logarithm
+    tilt = 1e-3 * LOG_STEPS  # so that no curve is flat anywhere, and both can be inverted
+    return Forecast(log_error=np.log(errors) + tilt, log_bytes=np.log(sizes) - tilt)
 
 
-def step_for(curve: Array, value: float) -> float:
-    """Where a curve over STEPS, rising or falling, has this value."""
-    sign = 1 if curve[-1] > curve[0] else -1
-    return float(
-        np.exp(np.interp(sign * value, np.maximum.accumulate(sign * curve), np.log(STEPS)))
-    )
+def step_for(curve: Array, measure: float) -> float:
+    """Return the step at which a curve, rising or falling, has this measure."""
+    sign = 1 if _rises(curve) else -1
+    never_falling = np.maximum.accumulate(sign * curve)
+    log_step = np.interp(sign * measure, never_falling, LOG_STEPS)
+    return float(np.exp(log_step))
 
 
 def search(
-    trial: Callable[[float], tuple[float, bytes]], curve: Array, limit: float, slack: float
+    try_step: Callable[[float], Trial], curve: Array, *, limit: float, slack: float
 ) -> bytes | None:
-    """The file whose measure comes nearest below ``limit``, or None if none gets there.
+    """Return the file whose measure comes nearest below ``limit``, or None if none gets there.
 
-    ``trial`` gives a step's measure and file. Each trial shifts ``curve``, its forecast, onto the
-    truth; where that leads outside the steps known to pass and to fail, those are bisected.
+    A measure within ``slack`` of the limit is near enough. Each trial shifts the curve onto the
+    truth. Where that leads outside the steps known to pass and to fail, those are bisected.
     """
-    aim, rising = limit - slack / 2, curve[-1] > curve[0]
-    safest, boldest = (FINEST, COARSEST) if rising else (COARSEST, FINEST)
-    step, passed, failed, trials = step_for(curve, aim), 0.0, 0.0, 0
-    best: tuple[float, bytes | None] = -math.inf, None
-    while True:
-        measure, data = trial(step)
-        trials += 1
-        if measure <= limit:
-            passed, best = step, (measure, data) if measure >= best[0] else best
+    aim = limit - slack / 2
+    safest_step = FINEST if _rises(curve) else COARSEST
+    boldest_step = COARSEST if _rises(curve) else FINEST
+    best: Trial | None = None
+    passing_step: float | None = None
+    failing_step: float | None = None
+    step = step_for(curve, aim)
+    for count in itertools.count(1):
+        trial = try_step(step)
+        if trial.measure <= limit:
+            passing_step = step
+            furthest_step = boldest_step
+            if best is None or trial.measure >= best.measure:
+                best = trial
         else:
-            failed = step
-        ends = math.isclose(step, safest if measure > limit else boldest, rel_tol=1e-6)
-        if ends or (passed and (best[0] >= limit - slack or trials >= MAX_TRIALS)):
-            return best[1]
-        expected = float(np.interp(math.log(step), np.log(STEPS), curve))
-        # While every trial falls on one side, reach further each time.
-        reach = 1 if passed and failed else max(trials - 1, 1) ** 2
-        step = (
-            step_for(curve, expected + reach * (aim - measure))
-            if trials < 2 * MAX_TRIALS
-            else safest
-        )
-        if passed and failed and not min(passed, failed) < step < max(passed, failed):
-            step = math.sqrt(passed * failed)
+            failing_step = step
+            furthest_step = safest_step
+        if math.isclose(step, furthest_step, rel_tol=1e-6):
+            break
+        if best is not None and (best.measure >= limit - slack or count >= MAX_TRIALS):
+            break
+
+        expected = float(np.interp(math.log(step), LOG_STEPS, curve))
+        miss = aim - trial.measure
+        if passing_step is not None and failing_step is not None:
+            step = step_for(curve, expected + miss)
+            if not min(passing_step, failing_step) < step < max(passing_step, failing_step):
+                step = math.sqrt(passing_step * failing_step)
+        elif count < 2 * MAX_TRIALS:
+            # While every trial falls on one side, reach further each time.
+            reach = max(count - 1, 1) ** 2
+            step = step_for(curve, expected + reach * miss)
+        else:
+            step = safest_step
+    return None if best is None else best.data
+
+
+def _rises(curve: Array) -> bool:
+    return bool(curve[-1] > curve[0])

@@ -1,4 +1,8 @@
-"""Reading and writing image files, with all their bits and what their colours mean."""
+"""Reading and writing image files, with all their bits and what their colours mean.
+
+Pillow does most of it. It would cut 16-bit colour to 8 bits, so imagecodecs reads every PNG and
+the deep TIFFs, and writes both formats.
+"""
 
 from __future__ import annotations
 
@@ -7,31 +11,57 @@ import logging
 import os
 import struct
 import warnings
-import zlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from eckart._base.devices import to_host
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading, whole_file
 from eckart._base.types import Array
 from eckart._io.arrays import as_numbers
-from eckart._io.images.picture import MAX_PIXELS, Colours, Picture, require_size
+from eckart._io.images import png
+from eckart._io.images.picture import (
+    MAX_PIXELS,
+    ColourSpace,
+    Picture,
+    require_size,
+    without_lone_channel,
+)
 
-# What each format can hold beyond 8-bit colour.
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+    from PIL.TiffImagePlugin import TiffImageFile
+
+
+class Format(NamedTuple):
+    """A format that can be written: Pillow's name for it, and what it holds beyond 8-bit colour."""
+
+    name: str
+    holds_alpha: bool = False
+    holds_16_bits: bool = False
+    holds_profile: bool = False
+
+
+_TIFF = Format("TIFF", holds_alpha=True, holds_16_bits=True, holds_profile=True)
+_JPEG = Format("JPEG", holds_profile=True)
 FORMATS = {
-    ".png": ("PNG", {"transparency", "16 bits", "a colour profile"}),
-    ".tif": ("TIFF", {"transparency", "16 bits", "a colour profile"}),
-    ".webp": ("WEBP", {"transparency", "a colour profile"}),
-    ".jpg": ("JPEG", {"a colour profile"}),
-    ".bmp": ("BMP", set()),
-    ".ppm": ("PPM", set()),
+    ".png": Format("PNG", holds_alpha=True, holds_16_bits=True, holds_profile=True),
+    ".tif": _TIFF,
+    ".webp": Format("WEBP", holds_alpha=True, holds_profile=True),
+    ".jpg": _JPEG,
+    ".bmp": Format("BMP"),
+    ".ppm": Format("PPM"),
+    ".tiff": _TIFF,
+    ".jpeg": _JPEG,
+    ".pgm": Format("PPM"),
 }
-FORMATS |= {".tiff": FORMATS[".tif"], ".jpeg": FORMATS[".jpg"], ".pgm": FORMATS[".ppm"]}
-_MODES = {
+JPEG_QUALITY = 95
+
+# Pillow's modes that are converted to plain grey or RGB, and those that are refused by name.
+_CONVERTED_MODES = {
     "1": "L",
     "P": "RGB",
     "PA": "RGBA",
@@ -40,22 +70,25 @@ _MODES = {
     "La": "LA",
     "RGBa": "RGBA",
 }
-_REFUSED = {"CMYK": "CMYK", "LAB": "Lab", "HSV": "HSV", "F": "floating-point", "I": "32-bit"}
-_ORIENTATION = 0x0112
-_USUAL_GAMMAS = b"", *(struct.pack(">I", gamma) for gamma in (45454, 45455))
-_PNG_TAGS = b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp"
-_PNG_HEAD = 33  # the signature and IHDR
+_REFUSED_MODES = {"CMYK": "CMYK", "LAB": "Lab", "HSV": "HSV", "F": "floating-point", "I": "32-bit"}
+# Pillow registers these formats, though they hold data and not pictures.
+_DATA_FORMATS = ("HDF5", "FITS", "GRIB", "BUFR")
+# What the decoders raise for a damaged file, beside the usual errors.
+_DECODER_ERRORS = (SyntaxError, RuntimeError, TypeError, struct.error, IndexError)
+# No gAMA chunk, or one of 1 / 2.2 rounded either way: what viewers assume of any file.
+_USUAL_GAMMAS = (b"", struct.pack(">I", 45454), struct.pack(">I", 45455))
+_SEPARATE_PLANES = 2  # as a TIFF's planar configuration
 
 # Without a handler, libpng's remarks on sound files would be printed.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
-def as_picture(source: Any) -> Picture:
-    """From an array, a Pillow image or a path."""
+def as_picture(source: object) -> Picture:
+    """Return the picture in an array, a Pillow image or a file."""
     if isinstance(source, str | os.PathLike):
         return read_picture(source)
     if isinstance(source, Image.Image):
-        return _from_pillow(source, None)
+        return _from_image(source)
     pixels = np.asarray(as_numbers(to_host(source)))
     if pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] not in (1, 2, 3, 4):
         raise InputError(
@@ -69,18 +102,18 @@ def as_picture(source: Any) -> Picture:
 
 
 def is_picture(path: PathLike) -> bool:
-    """By its ending: Pillow also claims HDF5, and some text, by their content."""
-    kind = Image.registered_extensions().get(Path(path).suffix.lower())
-    return kind not in (None, "HDF5", "FITS", "GRIB", "BUFR")
+    """Tell an image file by its ending. By content, Pillow would also claim HDF5 and some text."""
+    format_name = Image.registered_extensions().get(Path(path).suffix.lower())
+    return format_name is not None and format_name not in _DATA_FORMATS
 
 
 def read_picture(path: PathLike) -> Picture:
-    damage = SyntaxError, RuntimeError, TypeError, struct.error, IndexError
-    with reading(path, "an image", *damage), warnings.catch_warnings(action="ignore"):
+    """Read an image file, and turn it upright."""
+    with reading(path, "an image", *_DECODER_ERRORS), warnings.catch_warnings(action="ignore"):
         data = Path(path).read_bytes()
         try:
             with Image.open(io.BytesIO(data)) as image:
-                return _from_pillow(image, data)
+                return _from_file(image, data)
         except UnidentifiedImageError:
             raise InputError(f"{path} is not an image of a known kind. Save it as PNG.") from None
         except Image.DecompressionBombError:
@@ -89,133 +122,167 @@ def read_picture(path: PathLike) -> Picture:
             raise InputError(f"{path}: {error}") from None
 
 
-def _from_pillow(image: Image.Image, data: bytes | None) -> Picture:
-    require_size(image.height, image.width)
-    # A camera's MPO holds previews after the photograph.
-    if data and getattr(image, "is_animated", False) and image.format not in ("MPO", "PSD"):
+def _from_file(image: ImageFile, data: bytes) -> Picture:
+    """Decode the file whose bytes are ``data``, and which Pillow has opened as ``image``."""
+    # A camera's MPO holds previews after the photograph, and a PSD its layers.
+    if getattr(image, "is_animated", False) and image.format not in ("MPO", "PSD"):
         raise InputError("Animations and several pages are not supported. Save one frame.")
-    if image.mode in _REFUSED and (image.mode, image.format) != ("I", "PPM"):
-        raise InputError(
-            f"{_REFUSED[image.mode]} images are not supported. Convert to 8- or 16-bit grey or RGB."
-        )
-    colours = Colours(image.info.get("icc_profile") or b"")
-    if data and image.format == "PNG":
-        import imagecodecs  # Pillow would cut 16-bit colour to 8 bits
-
-        pixels, colours = imagecodecs.png_decode(data), colours._replace(**_colour_chunks(data))
-    elif data and image.mode in ("RGB", "RGBA") and _is_deep(image):
-        import imagecodecs
-
-        decode = {"TIFF": imagecodecs.tiff_decode}.get(image.format or "")
-        if decode is None:
-            raise InputError(f"16-bit colour is not supported in {image.format}. Use PNG or TIFF.")
-        pixels = decode(data)
-        pixels = np.moveaxis(pixels, 0, 2) if image.tag_v2.get(284) == 2 else pixels  # type: ignore[attr-defined]
-    else:
-        mode = _MODES.get(image.mode, image.mode)
-        mode += "A" * (mode in ("L", "RGB") and image.has_transparency_data)
-        pixels = np.asarray(image if mode == image.mode else image.convert(mode))
-        pixels = pixels.astype(np.uint16) if mode.startswith("I") else pixels
-    orientation = 1
-    # A PNG's getexif decodes all pixels again, in search of a late chunk.
-    if not data or image.format != "PNG" or any(mark in data for mark in _PNG_TAGS):
-        orientation = image.getexif().get(_ORIENTATION, 1)
-    return Picture(_upright(pixels, orientation), colours)
+    if image.format == "PNG":
+        return _from_png(image, data)
+    if not _has_deep_colour(image):
+        return _from_image(image)
+    if image.format != "TIFF":
+        raise InputError(f"16-bit colour is not supported in {image.format}. Use PNG or TIFF.")
+    return _from_deep_tiff(cast("TiffImageFile", image), data)
 
 
-def _is_deep(image: Any) -> bool:
-    if image.format == "TIFF":
-        return bool(max(image.tag_v2[258]) > 8)
-    layout = image.tile[0].args if image.tile else ""
-    return (
-        ";16" in str(layout)
-        if image.format == "SGI"
-        else image.format == "PPM" and 65535 in tuple(layout)
-    )
+def _from_image(image: Image.Image) -> Picture:
+    """Take the pixels as Pillow decodes them."""
+    _require_supported(image)
+    colour_space = ColourSpace(_profile(image))
+    mode = _CONVERTED_MODES.get(image.mode, image.mode)
+    if mode in ("L", "RGB") and image.has_transparency_data:
+        mode += "A"
+    pixels = np.asarray(image if mode == image.mode else image.convert(mode))
+    if mode.startswith("I"):
+        pixels = pixels.astype(np.uint16)
+    # Only now: Pillow turns a TIFF as it decodes it, and then drops the orientation.
+    return Picture(_upright(pixels, _orientation(image)), colour_space)
 
 
-def _colour_chunks(png: bytes) -> dict[str, bytes]:
-    found, place = {}, _PNG_HEAD
-    while (name := png[place + 4 : place + 8].decode()) != "IDAT":
-        (length,) = struct.unpack_from(">I", png, place)
-        if name in Colours._fields:
-            found[name] = png[place + 8 : place + 8 + length]
-        place += 12 + length
-    return found
+def _from_png(image: Image.Image, data: bytes) -> Picture:
+    import imagecodecs
+
+    _require_supported(image)
+    pixels = imagecodecs.png_decode(data)
+    colour_space = png.read_colour_space(data, _profile(image))
+    # Asked for the orientation, Pillow decodes all pixels again, in search of a late chunk.
+    orientation = _orientation(image) if png.may_have_exif(data) else None
+    return Picture(_upright(pixels, orientation), colour_space)
 
 
-def _upright(pixels: Array, orientation: Any) -> Array:
-    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
-    down, across = (-1 if orientation in turned else 1 for turned in ((3, 4, 7, 8), (2, 3, 6, 7)))
-    return np.ascontiguousarray(pixels[::down, ::across])
+def _from_deep_tiff(image: TiffImageFile, data: bytes) -> Picture:
+    import imagecodecs
+
+    _require_supported(image)
+    pixels = imagecodecs.tiff_decode(data)
+    if image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
+        pixels = np.moveaxis(pixels, 0, 2)
+    return Picture(_upright(pixels, _orientation(image)), ColourSpace(_profile(image)))
 
 
-def require_format(path: PathLike, picture: Picture | None = None) -> str:
-    """Pillow's name for the format that the ending asks for, if that holds all of the picture."""
-    if (ending := Path(path).suffix.lower()) not in FORMATS:
+def _require_supported(image: Image.Image) -> None:
+    """Refuse an image of the wrong size or mode, before its pixels are decoded."""
+    require_size(image.height, image.width)
+    is_16_bit_pgm = image.format == "PPM" and image.mode == "I"
+    if image.mode in _REFUSED_MODES and not is_16_bit_pgm:
+        kind = _REFUSED_MODES[image.mode]
+        raise InputError(f"{kind} images are not supported. Convert to 8- or 16-bit grey or RGB.")
+
+
+def _has_deep_colour(image: ImageFile) -> bool:
+    """Tell whether a file has more than 8 bits for each colour, which Pillow's mode hides."""
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    decoder_arguments = image.tile[0].args if image.tile else None
+    match image.format:
+        case "TIFF":
+            bits = cast("TiffImageFile", image).tag_v2[ExifTags.Base.BitsPerSample]
+            return bool(max(bits) > 8)
+        case "SGI":
+            return ";16" in str(decoder_arguments)
+        case "PPM":
+            return isinstance(decoder_arguments, tuple) and 65535 in decoder_arguments
+        case _:
+            return False
+
+
+def _profile(image: Image.Image) -> bytes:
+    return image.info.get("icc_profile") or b""
+
+
+def _orientation(image: Image.Image) -> int | None:
+    return image.getexif().get(ExifTags.Base.Orientation)
+
+
+def _upright(pixels: Array, orientation: int | None) -> Array:
+    """Apply one of EXIF's eight orientations. Any other value leaves the pixels as they are."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return np.ascontiguousarray(pixels)
+
+
+def require_format(path: PathLike, picture: Picture | None = None) -> Format:
+    """Return the format that the ending asks for, if that holds all of the picture."""
+    file_format = FORMATS.get(Path(path).suffix.lower())
+    if file_format is None:
         raise InputError(f"Cannot write {path}. End its name in one of {', '.join(FORMATS)}.")
-    name, holds = FORMATS[ending]
-    if picture is not None:
-        alpha = picture.split()[1]
-        has = {
-            "transparency": alpha.size and alpha.min() < np.iinfo(alpha.dtype).max,
-            "16 bits": alpha.itemsize > 1,
-            "a colour profile": picture.colours.profile,
-        }
-        if lost := [what for what, present in has.items() if present and what not in holds]:
-            raise InputError(
-                f"The image has {' and '.join(lost)}, which {name} would lose. Write a .png."
-            )
-    return name
+    if picture is None:
+        return file_format
+    lost = []
+    if not file_format.holds_alpha and _has_transparency(picture):
+        lost.append("transparency")
+    if not file_format.holds_16_bits and picture.pixels.itemsize > 1:
+        lost.append("16 bits")
+    if not file_format.holds_profile and picture.colour_space.profile:
+        lost.append("a colour profile")
+    if lost:
+        raise InputError(
+            f"The image has {' and '.join(lost)}, which {file_format.name} would lose. "
+            "Write a .png."
+        )
+    return file_format
+
+
+def _has_transparency(picture: Picture) -> bool:
+    alpha = picture.alpha
+    return alpha.size > 0 and bool(alpha.min() < np.iinfo(alpha.dtype).max)
 
 
 def losses(path: PathLike, picture: Picture) -> list[str]:
-    """What the format leaves out, short of what `require_format` refuses."""
-    name, colours, said = require_format(path), picture.colours, []
+    """Return notes on what the format leaves out, short of what `require_format` refuses."""
+    name = require_format(path).name
+    colour_space = picture.colour_space
+    notes = []
     if name == "JPEG":
-        said.append("JPEG loses a little more; this one has quality 95.")
-    if (
-        name != "PNG"
-        and not colours.profile
-        and (colours.cICP or colours.gAMA not in _USUAL_GAMMAS)
-    ):
-        said.append(f"{name} cannot hold the image's gamma, so it may look different. PNG can.")
-    return said
+        notes.append(f"JPEG loses a little more; this one has quality {JPEG_QUALITY}.")
+    has_own_gamma = bool(colour_space.cICP) or colour_space.gAMA not in _USUAL_GAMMAS
+    if has_own_gamma and not colour_space.profile and name != "PNG":
+        notes.append(f"{name} cannot hold the image's gamma, so it may look different. PNG can.")
+    return notes
 
 
 def write_picture(path: PathLike, picture: Picture) -> None:
+    """Write a picture in the format of the path's ending, whole or not at all."""
     import imagecodecs
 
     picture = picture.as_integers()
-    name, (colour, alpha) = require_format(path, picture), picture.split()
-    profile = picture.colours.profile
-    pixels = np.atleast_3d(picture.pixels) if name in ("PNG", "TIFF", "WEBP") else colour
-    pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    file_format = require_format(path, picture)
+    profile = picture.colour_space.profile
+    pixels = picture.pixels if file_format.holds_alpha else picture.colour
+    pixels = np.ascontiguousarray(without_lone_channel(pixels))
     with whole_file(path) as file:
-        if name == "PNG":
-            png = bytes(imagecodecs.png_encode(pixels, level=4))
-            file.write(png[:_PNG_HEAD] + _as_chunks(picture.colours) + png[_PNG_HEAD:])
-        elif name == "TIFF":
-            layout: dict[str, Any] = {
-                "photometric": "rgb" if colour.shape[2] == 3 else "minisblack",
-                "planarconfig": "contig",
-                "extrasample": "unassalpha" if alpha.size else None,
-                "compression": "deflate",
-            }
-            file.write(imagecodecs.tiff_encode(pixels, iccprofile=profile or None, **layout))
+        if file_format.name == "PNG":
+            plain = bytes(imagecodecs.png_encode(pixels, level=4))
+            file.write(png.with_colour_space(plain, picture.colour_space))
+        elif file_format.name == "TIFF":
+            tiff = imagecodecs.tiff_encode(
+                pixels,
+                photometric="rgb" if picture.colour.shape[2] == 3 else "minisblack",
+                planarconfig="contig",
+                extrasample="unassalpha" if picture.alpha.size else None,
+                compression="deflate",
+                iccprofile=profile or None,
+            )
+            file.write(tiff)
         else:
-            finest = {"lossless": True, "exact": True, "quality": 95, "subsampling": 0}
+            # The finest settings of WebP and of JPEG. Each format ignores those of the other.
+            finest = {"lossless": True, "exact": True, "quality": JPEG_QUALITY, "subsampling": 0}
             try:
-                Image.fromarray(pixels).save(file, name, icc_profile=profile, **finest)
+                Image.fromarray(pixels).save(file, file_format.name, icc_profile=profile, **finest)
             except ValueError as error:  # a side that is too long for the format
                 raise InputError(f"Cannot write {path}: {error}. Write a .png.") from error
-
-
-def _as_chunks(colours: Colours) -> bytes:
-    contents = colours._asdict()
-    profile = contents.pop("profile")
-    contents["iCCP"] = profile and b"ICC profile\0\0" + zlib.compress(profile)
-    chunks = (name.encode() + content for name, content in contents.items() if content)
-    return b"".join(
-        struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks
-    )
