@@ -1,93 +1,83 @@
 """The SVD as one finds it on paper, through the eigenvectors of AᵀA."""
 
-from __future__ import annotations
-
-from decimal import Decimal
-from fractions import Fraction
-
 import numpy as np
 
-from eckart._apps.explain.steps import Section, Step, figure, figures, shown
+from eckart._apps.explain.polynomial import characteristic, format_polynomial
+from eckart._apps.explain.steps import (
+    Section,
+    Step,
+    format_number,
+    format_numbers,
+    show_matrix,
+    without_rounding,
+)
 from eckart._base.types import Array
 from eckart._engine.svd import svd
 
-MAX_SIDE = 10
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def characteristic(A: Array) -> list[Fraction]:
-    """Of AᵀA, from the highest power down, by Faddeev and LeVerrier. Fractions keep zeros exact."""
-    exact = np.array([[_simplest(x) for x in row] for row in A.tolist()], object)
-    gram, identity = exact.T @ exact, np.eye(A.shape[1], dtype=int).astype(object)
-    coefficients, M = [Fraction(1)], 0 * identity
-    for k in range(1, len(gram) + 1):
-        M = gram @ (M + coefficients[-1] * identity)
-        coefficients.append(-Fraction(M.trace()) / k)
-    return coefficients
-
-
-def _simplest(x: float) -> Fraction:
-    return near if float(near := Fraction(x).limit_denominator(1000)) == x else Fraction(str(x))
-
-
-def polynomial(coefficients: list[Fraction]) -> str:
-    terms = []
-    for power, c in zip(range(len(coefficients) - 1, -1, -1), coefficients, strict=True):
-        size = abs(c)
-        if size < 10**15:
-            number = str(size) if size.denominator == 1 else f"{float(size):.10g}"
-        else:  # it may be beyond a float's range
-            number = f"{Decimal(size.numerator) / size.denominator:.6g}"
-        variable = "λ" * (power > 0) + str(power).translate(_RAISED) * (power > 1)
-        if c:
-            terms.append(f"{'+' if c > 0 else '-'} {number * (size != 1 or not power)}{variable}")
-    return " ".join(terms)[2:]
+MAX_SIDE = 10  # larger matrices are too wide to write out
 
 
 def section(A: Array) -> Section:
-    (m, n), (U, s, Vt) = A.shape, svd(A, full_matrices=True)
-    rank, k = int((s > 1e-12 * s[0]).sum()), len(s)
-    s = s * (np.arange(k) < rank)
-    sigma = np.zeros((m, n))
-    np.fill_diagonal(sigma, s)
-    eigenvalues, images = (np.pad(s**2, (0, n - k)), A @ Vt[:rank].T)
-    completed = " Any further columns that keep U orthonormal will do." * (rank < m)
-    steps = [
+    """Show each stage of the working. The numbers are the engine's, so their signs are `svd`'s."""
+    U, s, Vt = svd(A, full_matrices=True)
+    s = without_rounding(s)
+    steps = _steps_to_right_vectors(A, s, Vt)
+    if s.any():
+        steps.append(_step_to_left_vectors(A, s, Vt))
+    steps += _steps_to_product(U, s, Vt)
+    return Section("By hand", steps)
+
+
+def _steps_to_right_vectors(A: Array, s: Array, Vt: Array) -> list[Step]:
+    """Go from A through AᵀA and its eigenvalues to the singular values and V."""
+    polynomial = format_polynomial(characteristic(A))
+    eigenvalues = np.pad(s**2, (0, A.shape[1] - len(s)))
+    rank = np.count_nonzero(s)
+    return [
         Step(
             "Multiply A by its transpose, both ways.",
-            [shown("A", A), shown("AᵀA", A.T @ A), shown("AAᵀ", A @ A.T)],
+            [show_matrix("A", A), show_matrix("AᵀA", A.T @ A), show_matrix("AAᵀ", A @ A.T)],
         ),
         Step(
-            f"The characteristic polynomial of AᵀA is {polynomial(characteristic(A))}. "
-            f"Its roots are the eigenvalues {', '.join(map(figure, eigenvalues))}. "
+            f"The characteristic polynomial of AᵀA is {polynomial}. "
+            f"Its roots are the eigenvalues {', '.join(map(format_number, eigenvalues))}. "
             "AAᵀ has the same ones, but for zeros."
         ),
-        Step(f"Their square roots are the singular values {figures(s)}, so the rank is {rank}."),
+        Step(
+            f"Their square roots are the singular values {format_numbers(s)}, "
+            f"so the rank is {rank}."
+        ),
         Step(
             "For each eigenvalue λ, solve (AᵀA - λI)v = 0 at length 1. Those are the columns of V.",
-            [shown("V", Vt.T)],
+            [show_matrix("V", Vt.T)],
         ),
     ]
-    if rank:
-        text = (
-            "Each v with a singular value above zero gives a column of U: Av over that value. "
-            "These are eigenvectors of AAᵀ, and finding them so makes their signs agree with V's."
-        )
-        steps.append(
-            Step(text + completed, [shown("AV", images), shown("AV, divided", images / s[:rank])])
-        )
-    steps.append(
-        Step(
-            "In the full form, U and V are square.",
-            [shown("U", U), shown("Σ", sigma), shown("Vᵀ", Vt)],
-        )
+
+
+def _step_to_left_vectors(A: Array, s: Array, Vt: Array) -> Step:
+    """Find the columns of U that belong to singular values above zero."""
+    rank = np.count_nonzero(s)
+    AV = A @ Vt[:rank].T
+    text = (
+        "Each v with a singular value above zero gives a column of U: Av over that value. "
+        "These are eigenvectors of AAᵀ, and finding them so makes their signs agree with V's."
     )
-    if m != n:
-        thin = shown("U", U[:, :k]), shown("Σ", np.diag(s)), shown("Vᵀ", Vt[:k])
-        steps.append(Step("The thin form drops what Σ's extra zeros would multiply.", thin))
-    closing = (
-        "Their product is A again."
-        if m != n
-        else "A is square, so that is the thin form too. The product is A again."
-    )
-    return Section("By hand", [*steps, Step(closing, [shown("UΣVᵀ", U @ sigma @ Vt)])])
+    if rank < len(A):
+        text += " Any further columns that keep U orthonormal will do."
+    return Step(text, [show_matrix("AV", AV), show_matrix("AV, divided", AV / s[:rank])])
+
+
+def _steps_to_product(U: Array, s: Array, Vt: Array) -> list[Step]:
+    """Show the full form, the thin form where that differs, and their product."""
+    sigma = np.zeros((len(U), len(Vt)))
+    np.fill_diagonal(sigma, s)
+    full = [show_matrix("U", U), show_matrix("Σ", sigma), show_matrix("Vᵀ", Vt)]
+    full_form = Step("In the full form, U and V are square.", full)
+    product = [show_matrix("UΣVᵀ", U @ sigma @ Vt)]
+    if len(U) == len(Vt):
+        closing = "A is square, so that is the thin form too. The product is A again."
+        return [full_form, Step(closing, product)]
+    k = len(s)
+    thin = [show_matrix("U", U[:, :k]), show_matrix("Σ", np.diag(s)), show_matrix("Vᵀ", Vt[:k])]
+    thin_form = Step("The thin form drops what Σ's extra zeros would multiply.", thin)
+    return [full_form, thin_form, Step("Their product is A again.", product)]

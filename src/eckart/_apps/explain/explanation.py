@@ -1,122 +1,240 @@
-"""Choosing the sections that suit a matrix, and showing them."""
-
-from __future__ import annotations
+"""Choosing the sections that suit a matrix, and showing them as text or as a page."""
 
 import html
-import textwrap
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from eckart._apps.explain import by_hand, geometry, layers, projection
-from eckart._apps.explain.steps import Section, side_by_side
-from eckart._apps.explain.subject import Subject, read_subject
-from eckart._base.errors import InputError, printable
+from eckart._apps.explain.steps import Section, ShownMatrix, Step
+from eckart._apps.explain.subject import Subject, centred, read_subject
+from eckart._apps.explain.text import as_text
+from eckart._base.errors import InputError
 from eckart._base.files import PathLike, require_writable, whole_file
+from eckart._base.public import public
+from eckart._base.types import Array
 
+# The sections, in the order in which they are shown, and what each needs.
 NEEDS = {
     "geometry": "a 2 x 2 matrix",
     "hand": f"at most {by_hand.MAX_SIDE} rows and columns",
     "projection": "two columns and at least three rows",
     "layers": "any matrix",
 }
-FIGURES = "gif", "png", "svg", "pdf"
+FIGURE_FORMATS = ("gif", "png", "svg", "pdf")
 
 
+@public
 class Explanation:
-    """Prints as steps, shows as a page in a notebook, and saves as one."""
+    """The SVD of one matrix, step by step, as `explain` returns it.
 
-    def __init__(self, subject: Subject, sections: dict[str, Section], source: Any) -> None:
-        self.title, self.notes, self.sections = subject.title, subject.notes, sections
-        self._matrix = subject.planes[0]
-        self._source = Path(source) if isinstance(source, str | Path) else None
+    It prints as text, shows as an interactive page in a notebook, and saves as such a page.
+
+    Attributes
+    ----------
+    title : str
+        The file's name, or a description of the matrix.
+    notes : list of str
+        What was decided about the input, and what was left out.
+    sections : dict
+        The sections by name. Each has a ``title`` and ``steps``; each step has a ``text`` and
+        ``matrices``; and each matrix has a ``label`` and its ``cells`` as rows of strings.
+
+    Examples
+    --------
+    >>> explanation = eckart.explain([[3, 0], [4, 5]])
+    >>> list(explanation.sections)
+    ['geometry', 'hand', 'layers']
+    >>> explanation.sections["hand"].steps[2].text
+    'Their square roots are the singular values 6.7082, 2.2361, so the rank is 2.'
+    """
+
+    def __init__(self, subject: Subject, sections: dict[str, Section], source: Path | None) -> None:
+        self.title = subject.title
+        self.notes = subject.notes
+        self.sections = sections
+        self._source = source
+        # Only a figure needs the entries, so a large matrix is not kept.
+        self._two_by_two: Array | None = None
+        if subject.matrix.shape == (2, 2):
+            self._two_by_two = subject.matrix.astype(float)
+
+    def save(self, path: PathLike) -> None:
+        """Save the explanation as one page that needs no network, or its geometry as a figure.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. For a 2 x 2 matrix, a name that ends in ``.gif`` saves the
+            animation, and ``.png``, ``.svg`` or ``.pdf`` its four stages. Any other name saves
+            the page.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written or is the one that was explained, or if a figure is asked
+            of a matrix that is not 2 x 2.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> eckart.explain("3 0; 4 5").save("page.html")
+        >>> Path("page.html").read_text("utf-8").splitlines()[0]
+        '<!DOCTYPE html>'
+        """
+        require_writable(path, self._source)
+        file_format = Path(path).suffix.lower().removeprefix(".")
+        if file_format in FIGURE_FORMATS:
+            self._save_figure(path, file_format)
+        else:
+            from eckart._apps.pages.frame import write_page
+
+            write_page(path, "explain.html", **self._page_content())
 
     def __repr__(self) -> str:
-        lines = [printable(self.title)]
-        for title, steps, _ in self.sections.values():
-            lines += ["", title, "-" * len(title)]
-            for text, matrices in steps:
-                lines += text.splitlines() if "\n" in text else textwrap.wrap(text, 110)
-                if matrices:
-                    lines += [*(f"  {line}" for line in side_by_side(matrices)), ""]
-        return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip()
-
-    def _page(self) -> dict[str, Any]:
-        data = {name: section.data for name, section in self.sections.items()}
-        return {"title": self.title, "notes": self.notes, "sections": self.sections, "data": data}
+        return as_text(self.title, self.sections.values())
 
     def _repr_html_(self) -> str:
         from eckart._apps.pages.frame import render
 
+        page = render("explain.html", **self._page_content())
         # A frame keeps the page's styles and ids apart from the notebook's, and from other cells'.
-        page = html.escape(render("explain.html", **self._page()))
-        style = "width: 100%; height: 46rem; border: 0"
-        frame = f'<iframe title="The SVD" sandbox="allow-scripts" style="{style}"'
-        return f'{frame} srcdoc="{page}"></iframe>'
+        return (
+            '<iframe title="The SVD" sandbox="allow-scripts" '
+            f'style="width: 100%; height: 46rem; border: 0" srcdoc="{html.escape(page)}"></iframe>'
+        )
 
-    def save(self, path: PathLike) -> None:
-        """One offline page. For a 2 x 2 matrix, ``.gif`` saves the animation, and ``.png``,
-        ``.svg`` or ``.pdf`` its four stages."""
-        from eckart._apps.pages.frame import write_page
+    def __getstate__(self) -> dict[str, Any]:
+        """Give plain data, so that a pickle names no private class."""
+        sections = {name: _as_plain_data(section) for name, section in self.sections.items()}
+        return vars(self) | {"sections": sections}
 
-        require_writable(path, self._source)
-        if (kind := Path(path).suffix.lower()[1:]) not in FIGURES:
-            write_page(path, "explain.html", **self._page())
-        elif self._matrix.shape != (2, 2):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.sections = {name: _from_plain_data(plain) for name, plain in state["sections"].items()}
+
+    def _page_content(self) -> dict[str, Any]:
+        """Gather the variables of the template explain.html."""
+        data = {name: section.data for name, section in self.sections.items()}
+        return {"title": self.title, "notes": self.notes, "sections": self.sections, "data": data}
+
+    def _save_figure(self, path: PathLike, file_format: str) -> None:
+        if self._two_by_two is None:
             raise InputError(
-                f"A .{kind} shows the geometry, which needs {NEEDS['geometry']}. Save .html."
+                f"A .{file_format} shows the geometry, which needs {NEEDS['geometry']}. Save .html."
             )
-        else:
-            with whole_file(path) as file:
-                geometry.save_figure(self._matrix.astype(float), file, kind)
+        from eckart._apps.explain import animation
+
+        moves = geometry.moves_of(self._two_by_two)
+        with whole_file(path) as file:
+            if file_format == "gif":
+                animation.save_gif(moves, file)
+            else:
+                animation.save_panels(moves, file, file_format)
 
 
 def explain(
     A: Any, *, sections: str | Sequence[str] | None = None, center: bool = False
 ) -> Explanation:
-    """What the SVD does to ``A``: a matrix, one typed as ``"3 0; 4 5"``, a file, or a picture.
+    """Explain the SVD of a matrix or a picture, step by step.
 
     Parameters
     ----------
-    sections
-        Of "geometry", "hand", "layers" and "projection". By default, all that suit the matrix.
-    center
+    A : matrix, picture, str or path
+        A real matrix, one typed as ``"3 0; 4 5"``, a picture, or a file that holds either. An
+        array with three axes is a picture, and so is one of bytes with both sides above 32.
+    sections : str or sequence of str, optional
+        The sections to show. By default, all that suit the matrix:
+
+        - ``"geometry"``, for 2 x 2: a rotation, a stretch and a rotation.
+        - ``"hand"``, up to 10 x 10: the working on paper.
+        - ``"projection"``, for two columns and three rows or more: the best axis.
+        - ``"layers"``, for anything: the sum of rank-one terms.
+    center : bool, default False
         Subtract the column means first, so that the best axis passes through the points' middle.
+
+    Returns
+    -------
+    Explanation
+        It prints as text, shows as a page in a notebook, and saves as one.
+
+    Raises
+    ------
+    InputError
+        If ``A`` cannot be read, is complex or has over 100 million entries, or if a section that
+        was asked for does not suit it.
+
+    Examples
+    --------
+    >>> eckart.explain("3 0; 4 5", sections="geometry").sections["geometry"].steps[1].text
+    '(1, 0) goes to (3, 4), and (0, 1) to (0, 5). Areas grow by a factor of 15.'
     """
     subject = read_subject(A)
-    if center and subject.is_picture:
-        raise InputError("A picture cannot be centred. Leave out center.")
     if center:
-        subject = subject._replace(planes=[subject.planes[0] - subject.planes[0].mean(axis=0)])
-        subject.notes.append("Each column's mean was subtracted first.")
-    M, plain = subject.planes[0], len(subject.planes) == 1
-    suits = {
-        "geometry": plain and M.shape == (2, 2),
-        "hand": plain and max(M.shape) <= by_hand.MAX_SIDE,
-        "layers": True,
-        "projection": plain and M.shape[1] == 2 < len(M),
-    }
+        subject = centred(subject)
     if sections is None:
-        sections = [name for name in NEEDS if suits[name]]
-        if not suits["hand"] and not subject.is_picture:
+        wanted = [name for name in NEEDS if _suits(name, subject)]
+        if "hand" not in wanted and not subject.is_picture:
             subject.notes.append(f"The working by hand is left out: it needs {NEEDS['hand']}.")
-    sections = [sections] if isinstance(sections, str) else sections
-    for name in sections:
-        if name not in NEEDS:
-            raise InputError(f"There is no section {name!r}. Choose from {', '.join(NEEDS)}.")
-        if not suits[name]:
-            size = f"{len(M):,} x {M.shape[1]:,}{' in colour' * (not plain)}"
-            raise InputError(
-                f"The section {name!r} needs {NEEDS[name]}, and this is {size}. Try 'layers'."
-            )
-    makers = {
-        "geometry": geometry.section,
-        "hand": by_hand.section,
-        "projection": projection.section,
-    }
-    made = {
-        name: layers.section(subject) if name == "layers" else makers[name](M.astype(float))
-        for name in NEEDS
-        if name in sections
-    }
-    return Explanation(subject, made, A)
+    else:
+        wanted = [sections] if isinstance(sections, str) else list(sections)
+        for name in wanted:
+            _require_section(name, subject)
+    made = {name: _make_section(name, subject) for name in NEEDS if name in wanted}
+    source = Path(A) if isinstance(A, str | os.PathLike) else None
+    return Explanation(subject, made, source)
+
+
+def _suits(name: str, subject: Subject) -> bool:
+    """Say whether the subject is what the section of this name NEEDS."""
+    rows, columns = subject.matrix.shape
+    one_plane = len(subject.planes) == 1
+    match name:
+        case "geometry":
+            return one_plane and rows == columns == 2
+        case "hand":
+            return one_plane and max(rows, columns) <= by_hand.MAX_SIDE
+        case "projection":
+            return one_plane and columns == 2 and rows >= 3
+        case _:
+            return True
+
+
+def _require_section(name: str, subject: Subject) -> None:
+    """Refuse a section that does not exist, or does not suit the subject."""
+    if name not in NEEDS:
+        raise InputError(f"There is no section {name!r}. Choose from {', '.join(NEEDS)}.")
+    if not _suits(name, subject):
+        rows, columns = subject.matrix.shape
+        size = f"{rows:,} x {columns:,}"
+        if len(subject.planes) > 1:
+            size += " in colour"
+        raise InputError(
+            f"The section {name!r} needs {NEEDS[name]}, and this is {size}. Try 'layers'."
+        )
+
+
+def _make_section(name: str, subject: Subject) -> Section:
+    match name:
+        case "geometry":
+            return geometry.section(subject.matrix.astype(float))
+        case "hand":
+            return by_hand.section(subject.matrix.astype(float))
+        case "projection":
+            return projection.section(subject.matrix.astype(float))
+        case _:
+            return layers.section(subject)
+
+
+def _as_plain_data(section: Section) -> dict[str, Any]:
+    steps = [(step.text, [tuple(matrix) for matrix in step.matrices]) for step in section.steps]
+    return {"title": section.title, "steps": steps, "data": section.data}
+
+
+def _from_plain_data(plain: dict[str, Any]) -> Section:
+    steps = [
+        Step(text, [ShownMatrix(*matrix) for matrix in matrices])
+        for text, matrices in plain["steps"]
+    ]
+    return Section(plain["title"], steps, plain["data"])

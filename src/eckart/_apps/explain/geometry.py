@@ -1,121 +1,119 @@
-"""A 2 x 2 matrix as a rotation, a stretch and a rotation."""
-
-from __future__ import annotations
+"""A 2 x 2 matrix as a rotation, a stretch and a rotation. Angles are in degrees, anticlockwise."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from eckart._apps.explain.steps import Section, Step, degrees, figure, shown
+from eckart._apps.explain.steps import (
+    ROUNDING,
+    Section,
+    Step,
+    format_angle,
+    format_number,
+    show_matrix,
+)
 from eckart._base.types import Array
 from eckart._engine.svd import svd
 
-TIE = 1e-12
-FRAMES = 16  # for each of the three moves
-
-
-def rotation(angle: float) -> Array:
-    c, s = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    return np.array([[c, -s], [s, c]])
+MOVE_COUNT = 3
 
 
 class Moves(NamedTuple):
-    first: float
-    """Degrees, anticlockwise."""
+    """The SVD of a 2 x 2 matrix, as three moves of the plane.
+
+    Attributes
+    ----------
+    first_angle
+        The rotation by Vᵀ.
+    wide, narrow
+        The stretches along x and y. ``narrow`` is negative where the matrix reflects.
+    second_angle
+        The rotation by U.
+    """
+
+    first_angle: float
     wide: float
     narrow: float
-    """Negative where the matrix reflects."""
-    second: float
+    second_angle: float
 
     def at(self, time: float) -> Array:
-        """The matrix so far, at a time from 0 to 3."""
-        a, b, c = np.clip(time - np.arange(3), 0, 1)
-        stretch = np.diag(1 + b * (np.array([self.wide, self.narrow]) - 1))
-        return np.asarray(rotation(c * self.second) @ stretch @ rotation(a * self.first))
+        """Return the matrix so far: the identity at time 0, and the whole of it at time 3."""
+        first_share, stretch_share, second_share = np.clip(time - np.arange(MOVE_COUNT), 0, 1)
+        first = rotation(first_share * self.first_angle)
+        stretch = np.diag(1 + stretch_share * (np.array([self.wide, self.narrow]) - 1))
+        second = rotation(second_share * self.second_angle)
+        return np.asarray(second @ stretch @ first)
 
     @property
     def captions(self) -> list[str]:
-        stretch = f"scale by {figure(self.wide)} and {figure(abs(self.narrow))}"
-        stretch += ", and reflect" * (self.narrow < 0)
+        """Words for the start, and for each of the moves."""
+        stretch = f"scale by {format_number(self.wide)} and {format_number(abs(self.narrow))}"
+        if self.narrow < 0:
+            stretch += ", and reflect"
         return [
             "the unit circle",
-            f"rotate by {degrees(self.first)}",
+            f"rotate by {format_angle(self.first_angle)}",
             stretch,
-            f"rotate by {degrees(self.second)}",
+            f"rotate by {format_angle(self.second_angle)}",
         ]
 
 
-def moves(A: Array) -> Moves:
-    """The signs are those that make both outer factors rotations, the first by at most 90°."""
+def rotation(angle: float) -> Array:
+    """Return the matrix that rotates the plane by ``angle``."""
+    cos = math.cos(math.radians(angle))
+    sin = math.sin(math.radians(angle))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def moves_of(A: Array) -> Moves:
+    """Decompose A with the signs that make both outer factors rotations.
+
+    The first angle is in [-90, 90), and the second in (-180, 180].
+    """
     _, (wide, narrow), Vt = svd(A)
-    v = Vt[0] if wide - narrow > TIE * wide else np.array([1.0, 0.0])
-    first = (90 - round(math.degrees(math.atan2(v[1], v[0])), 10)) % 180 - 90
-    x, y = A @ rotation(first)[0]
-    narrow = math.copysign(narrow, np.linalg.det(A)) if narrow > TIE * wide else 0.0
-    return Moves(
-        first, float(wide), narrow, 180 - (180 - round(math.degrees(math.atan2(y, x)), 10)) % 360
-    )
+    tied = wide - narrow <= ROUNDING * wide
+    # The first rotation takes the first right vector, or its opposite, to the x axis. Where the
+    # values tie, any direction is such a vector, so no rotation is needed.
+    right_angle = 0.0 if tied else _angle_of(Vt[0])
+    first_angle = (90 - right_angle) % 180 - 90
+    right_vector = rotation(first_angle)[0]
+    # The second rotation takes the x axis to that vector's image.
+    second_angle = 180 - (180 - _angle_of(A @ right_vector)) % 360
+    singular = narrow <= ROUNDING * wide
+    signed_narrow = 0.0 if singular else math.copysign(narrow, np.linalg.det(A))
+    return Moves(first_angle, float(wide), signed_narrow, second_angle)
 
 
 def section(A: Array) -> Section:
-    found = moves(A)
-    _, first, stretch, second = found.captions
-    outcome = f"The matrix is singular: the circle becomes a {'line' if found.wide else 'point'}."
-    if found.narrow:
-        flipped = ", and the plane is turned over" * (found.narrow < 0)
-        outcome = f"Areas grow by a factor of {figure(found.wide * abs(found.narrow))}{flipped}."
-    (a, b), (c, d) = shown("A", A).cells
-    factors = (
-        shown("U", rotation(found.second)),
-        shown("Σ", np.diag(found[1:3])),
-        shown("Vᵀ", rotation(found.first)),
-    )
-    steps = [
-        Step(
-            f"A moves the plane in three steps: {first}; {stretch}; {second}.",
-            factors,
-        ),
-        Step(f"(1, 0) goes to ({a}, {c}), and (0, 1) to ({b}, {d}). {outcome}"),
+    """Describe the three moves. The page's script takes the entries, and works them out itself."""
+    moves = moves_of(A)
+    _, first, stretch, second = moves.captions
+    factors = [
+        show_matrix("U", rotation(moves.second_angle)),
+        show_matrix("Σ", np.diag([moves.wide, moves.narrow])),
+        show_matrix("Vᵀ", rotation(moves.first_angle)),
     ]
-    return Section("Rotate, stretch, rotate", steps, A.ravel().tolist())
+    (a, b), (c, d) = show_matrix("A", A).cells
+    steps = [
+        Step(f"A moves the plane in three steps: {first}; {stretch}; {second}.", factors),
+        Step(f"(1, 0) goes to ({a}, {c}), and (0, 1) to ({b}, {d}). {_outcome(moves)}"),
+    ]
+    return Section("Rotate, stretch, rotate", steps, data=A.ravel().tolist())
 
 
-def draw(found: Moves, time: float, title: str, ax: Any) -> None:
-    turns, M = np.linspace(0, 1, 180, endpoint=False), found.at(time)
-    ring = M @ [np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
-    ax.scatter(*ring, c=turns, cmap="hsv", s=14, linewidths=0)
-    for tip, colour in zip((M @ rotation(found.first).T).T, ("#2166ac", "#d6602a"), strict=True):
-        ax.annotate(
-            "",
-            tip,
-            (0, 0),
-            arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 2, "shrinkA": 0, "shrinkB": 0},
-        )
-    reach = 1.12 * max(found.wide, 1)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title=title, axisbelow=True)
-    ax.grid(color="#e4e7eb")
+def _angle_of(vector: Array) -> float:
+    """A vector's angle, rounded so that noise cannot tip it over the end of a range."""
+    x, y = vector
+    return round(math.degrees(math.atan2(y, x)), 10)
 
 
-def save_figure(A: Array, file: Any, kind: str) -> None:
-    """Four panels, or for a GIF the moves in motion."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-    from PIL import Image
-
-    found = moves(A)
-    if kind != "gif":
-        sheet = Figure((14, 3.9), dpi=130, layout="constrained")
-        for move, ax in enumerate(sheet.subplots(1, 4)):
-            draw(found, move, found.captions[move], ax)
-        sheet.savefig(file, format=kind)
-        return
-    canvas, frames = FigureCanvasAgg(Figure((5, 5), dpi=100)), []
-    ax, times = canvas.figure.add_subplot(), np.linspace(0, 3, 3 * FRAMES + 1).round(6).tolist()
-    for time in times:
-        ax.clear()
-        draw(found, time, found.captions[math.ceil(time)], ax)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))  # type: ignore[no-untyped-call]
-    durations = [60 if time % 1 else 1000 for time in times]
-    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+def _outcome(moves: Moves) -> str:
+    """Say what the matrix does to areas."""
+    if not moves.narrow:
+        shape = "line" if moves.wide else "point"
+        return f"The matrix is singular: the circle becomes a {shape}."
+    growth = f"Areas grow by a factor of {format_number(moves.wide * abs(moves.narrow))}"
+    if moves.narrow < 0:
+        return f"{growth}, and the plane is turned over."
+    return f"{growth}."

@@ -1,45 +1,59 @@
 """Two columns as points, and the axis that passes nearest to them all."""
 
-from __future__ import annotations
-
 import math
 
-from eckart._apps.explain.steps import Section, Step, degrees, figure, figures
+from eckart._apps.explain.steps import (
+    Section,
+    Step,
+    format_angle,
+    format_number,
+    format_numbers,
+    without_rounding,
+)
 from eckart._base.spans import spread_rows
 from eckart._base.types import Array
 from eckart._engine.svd import svd
 
-MAX_POINTS, LISTED = 400, 12
+MAX_POINTS = 400  # on the page, which draws them all again at each turn of the axis
+MAX_LISTED = 12  # coordinates in the text
 
 
 def section(A: Array) -> Section:
+    """Describe the best axis through the origin, and how much worse the others are."""
     result = svd(A)
-    (x, y), (along, across) = result.Vt[0], result.s * (result.s > 1e-12 * result.s[0])
-    best = math.degrees(math.atan2(y, x))
-    turned = (
-        across**2 + (along**2 - across**2) * math.sin(math.radians(t)) ** 2 for t in (10, 45, 90)
-    )
-    coordinates = figures(result.scores[:LISTED, 0]) + ", ..." * (len(A) > LISTED)
+    along, across = without_rounding(result.s)
+    x, y = direction = result.Vt[0]
+    best_angle = math.degrees(math.atan2(y, x))
+    coordinates = format_numbers(result.scores[:, 0], most=MAX_LISTED)
+    worse = [format_number(_squared_error(along, across, turn)) for turn in (10, 45, 90)]
     steps = [
         Step(
-            f"Each row is a point. Of all axes through the origin, the one at {degrees(best)} "
-            f"passes nearest to them: the first right singular vector, ({figures(result.Vt[0])})."
+            "Each row is a point. Of all axes through the origin, the one at "
+            f"{format_angle(best_angle)} passes nearest to them: the first right singular vector, "
+            f"({format_numbers(direction)})."
         ),
         Step(
             f"Their coordinates along it are {coordinates}. "
-            f"That spread, {figure(along)}, is the first singular value."
+            f"That spread, {format_number(along)}, is the first singular value."
         ),
         Step(
-            f"Their squared distances from it add up to {figure(across**2)}, the second "
-            "value squared. "
-            f"Turned away by 10°, 45° and 90°, the axis has {', '.join(map(figure, turned))}."
+            f"Their squared distances from it add up to {format_number(across**2)}, the second "
+            f"value squared. Turned away by 10°, 45° and 90°, the axis has {', '.join(worse)}."
         ),
     ]
     data = {
         "points": A[spread_rows(len(A), MAX_POINTS)].tolist(),
         "count": len(A),
-        "best": best,
+        "bestAngle": best_angle,
         "along": float(along),
         "across": float(across),
     }
     return Section("The best axis", steps, data)
+
+
+def _squared_error(along: float, across: float, turn: float) -> float:
+    """Sum the squared distances from an axis that is ``turn`` degrees away from the best.
+
+    ``along`` and ``across`` are the two singular values.
+    """
+    return across**2 + (along**2 - across**2) * math.sin(math.radians(turn)) ** 2

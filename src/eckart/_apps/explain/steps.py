@@ -1,7 +1,5 @@
 """What an explanation is made of: sections of sentences and matrices, for text and page alike."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,61 +7,69 @@ import numpy as np
 
 from eckart._base.types import Array
 
+ROUNDING = 1e-12  # a number this small beside the largest of its kind is taken to be 0
+DECIMAL_RANGE = (1e-3, 1e9)  # outside it, a number is written with four significant digits
+TIMES = "\N{MULTIPLICATION SIGN}"
 
-class Shown(NamedTuple):
+
+class ShownMatrix(NamedTuple):
+    """A matrix with its entries written out, under a label."""
+
     label: str
     cells: list[list[str]]
 
 
 class Step(NamedTuple):
+    """A paragraph, or a table if the text has several lines, and the matrices below it."""
+
     text: str
-    matrices: Sequence[Shown] = ()
+    matrices: Sequence[ShownMatrix] = ()
 
 
 class Section(NamedTuple):
+    """One way of looking at the matrix.
+
+    ``data`` goes as JSON to the page's script, which then draws the section in place of the steps.
+    """
+
     title: str
     steps: list[Step]
     data: Any = None
-    """For the page's script, which then draws the section in place of the steps."""
 
 
-def figure(value: float, scale: float = 0.0) -> str:
-    """Four decimals at most. What is only rounding beside ``scale`` is 0."""
-    if abs(value) <= 1e-12 * scale or not value:
+def format_number(value: float, scale: float = 0.0) -> str:
+    """Write a number with four decimals at most, and as 0 if it is rounding beside ``scale``."""
+    if abs(value) <= ROUNDING * scale:
         return "0"
-    if not 1e-3 <= abs(value) < 1e9:
+    low, high = DECIMAL_RANGE
+    if not low <= abs(value) < high:
         return f"{value:.4g}"
     return f"{value:.4f}".rstrip("0").rstrip(".")
 
 
-def figures(values: Array) -> str:
-    largest = float(abs(values).max())
-    return ", ".join(figure(value, largest) for value in values.tolist())
+def format_numbers(values: Array, most: int | None = None) -> str:
+    """Write numbers with commas between them, and dots for any beyond the first ``most``."""
+    listed = values[:most]
+    largest = float(abs(listed).max())
+    texts = [format_number(value, largest) for value in listed.tolist()]
+    if len(listed) < len(values):
+        texts.append("...")
+    return ", ".join(texts)
 
 
-def degrees(angle: float) -> str:
-    return f"{figure(round(angle, 2))}°"
+def format_angle(degrees: float) -> str:
+    """Write an angle with two decimals at most."""
+    return f"{format_number(round(degrees, 2))}°"
 
 
-def shown(label: str, matrix: Array, scale: float = 0.0) -> Shown:
-    matrix = np.atleast_2d(matrix)
+def show_matrix(name: str, matrix: Array, scale: float = 0.0) -> ShownMatrix:
+    """Write out a matrix. What is rounding beside ``scale``, or else its largest entry, is 0."""
+    rows, columns = matrix.shape
     scale = scale or float(abs(matrix).max(initial=0))
-    cells = [[figure(value, scale) for value in row] for row in matrix.tolist()]
-    return Shown(f"{label} ({len(matrix)} \N{MULTIPLICATION SIGN} {matrix.shape[1]})", cells)
+    cells = [[format_number(value, scale) for value in row] for row in matrix.tolist()]
+    return ShownMatrix(f"{name} ({rows} {TIMES} {columns})", cells)
 
 
-def side_by_side(matrices: Sequence[Shown], width: int = 96) -> list[str]:
-    """As many in a row as fit."""
-    lines, row = list[str](), list[str]()
-    for label, cells in matrices:
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        block = [
-            label,
-            *(f"[ {'  '.join(map(str.rjust, line, widths, strict=True))} ]" for line in cells),
-        ]
-        if row and max(map(len, row)) + max(map(len, block)) > width:
-            lines, row = lines + row, []
-        left = max(map(len, row), default=-4) + 4
-        row += [""] * (len(block) - len(row))
-        row[: len(block)] = [a.ljust(left) + b for a, b in zip(row, block, strict=False)]
-    return lines + row
+def without_rounding(values: Array) -> Array:
+    """Set to 0 those of the descending singular values that are only rounding."""
+    return np.where(values > ROUNDING * values[0], values, 0)

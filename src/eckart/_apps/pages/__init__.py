@@ -1,1 +1,1 @@
-"""Offline HTML pages: their one frame, their templates, and figures as inline SVG."""
+"""Offline HTML pages: the frame that they share, their templates, and figures as inline SVG."""

@@ -1,65 +1,96 @@
 """A Matplotlib figure as SVG inside a page, or as a file."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import matplotlib.style
 from markupsafe import Markup
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, whole_file
 from eckart._base.types import Array
 
-# Text stays text, so that the browser's fonts draw any script.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "eckart", "font.size": 9.5, "figure.dpi": 72}
-_STYLE |= dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), "#59626b")
-_POINT = Markup('<circle cx="{:.1f}" cy="{:.1f}" r="5"><title>{}</title></circle>')
+type Drawing = Callable[..., object]
+"""A function that draws into the axes that it is given as ``ax=``."""
+
+SVG_DPI = 72  # at this resolution, Matplotlib's pixels are the SVG's own units
+FILE_DPI = 130
+FILE_FORMATS = ("png", "svg", "pdf")
+MAX_NAME_LENGTH = 200  # of a point, in characters
+
+_SOFT_INK = "#59626b"
+_STYLE = {
+    "svg.fonttype": "none",  # text stays text, so that the browser's fonts draw any script
+    "svg.hashsalt": "eckart",  # the ids are then the same in every run
+    "font.size": 9.5,
+    "figure.dpi": SVG_DPI,
+    "axes.edgecolor": _SOFT_INK,
+    "xtick.color": _SOFT_INK,
+    "ytick.color": _SOFT_INK,
+}
+_NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
+_NAMED_CIRCLE = Markup('<circle cx="{:.1f}" cy="{:.1f}" r="5"><title>{}</title></circle>')
 
 
 class Points(NamedTuple):
-    """What shows a name when the pointer is near."""
+    """Places in a plot, in its data's units, that show their names when the pointer is near."""
 
     places: Array
     names: Sequence[str]
 
 
-def _drawn(draw: Callable[..., Any], inches: tuple[float, float], file: Any, **saving: Any) -> Any:
+def save_figure(draw: Drawing, inches: tuple[float, float], path: PathLike) -> None:
+    """Save a drawing in the format that the file's name ends in."""
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    if file_format not in FILE_FORMATS:
+        raise InputError(f"Cannot write {path}. End its name in .png, .svg or .pdf.")
+    with whole_file(path) as file, _styled_figure(inches) as figure:
+        draw(ax=figure.add_subplot())
+        figure.savefig(file, format=file_format, dpi=FILE_DPI)
+
+
+def as_svg(draw: Drawing, inches: tuple[float, float], points: Points | None = None) -> Markup:
+    """Turn a drawing into an ``<svg>`` element, with a layer for the names of any ``points``."""
+    document = io.StringIO()
+    with _styled_figure(inches) as figure:
+        ax = figure.add_subplot()
+        draw(ax=ax)
+        figure.savefig(document, format="svg", metadata=_NO_METADATA)
+    element = _unclosed_element(document.getvalue())
+    if points is not None:
+        element += _names_layer(ax, points, height=SVG_DPI * inches[1])
+    return element + Markup("</svg>")
+
+
+@contextmanager
+def _styled_figure(inches: tuple[float, float]) -> Iterator[Figure]:
+    """Give a new figure, while the pages' style holds in place of the user's own."""
     # Matplotlib warns of glyphs that its own font lacks, and of names that crowd the layout.
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-        figure = Figure(inches, layout="constrained")
-        draw(ax=(ax := figure.add_subplot()))
-        figure.savefig(file, **saving)
-    return ax
+        yield Figure(inches, layout="constrained")
 
 
-def save_figure(draw: Callable[..., Any], inches: tuple[float, float], path: PathLike) -> None:
-    if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise InputError(f"Cannot write {path}. End its name in .png, .svg or .pdf.")
-    with whole_file(path) as file:
-        _drawn(draw, inches, file, format=kind, dpi=130)
-
-
-def as_svg(
-    draw: Callable[..., Any], inches: tuple[float, float], points: Points | None = None
-) -> Markup:
-    """``draw`` takes ``ax=``."""
-    text, anonymous = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    ax = _drawn(draw, inches, text, format="svg", metadata=anonymous)
-    svg = text.getvalue()
-    svg = svg[svg.index("<svg") : svg.rindex("</svg>")]
+def _unclosed_element(document: str) -> Markup:
+    """Cut an SVG document down to its ``<svg>`` element, without the closing tag."""
+    svg = document[document.index("<svg") : document.rindex("</svg>")]
     # Inline SVG needs no namespaces, and its style sheet would apply to the whole page.
     svg = re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)
     svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.DOTALL)
-    named = Markup()
-    if points is not None:
-        places = zip(ax.transData.transform(points.places), points.names, strict=True)
-        circles = (_POINT.format(x, 72 * inches[1] - y, name[:200]) for (x, y), name in places)
-        named = Markup('<g class="points">{}</g>').format(Markup().join(circles))
-    return Markup(svg) + named + Markup("</svg>")
+    return Markup(svg)
+
+
+def _names_layer(ax: Axes, points: Points, height: float) -> Markup:
+    """Make a circle with a title over each point, for hover.js."""
+    pixels = ax.transData.transform(points.places)
+    circles = [
+        _NAMED_CIRCLE.format(x, height - y, name[:MAX_NAME_LENGTH])  # an SVG's y runs downwards
+        for (x, y), name in zip(pixels, points.names, strict=True)
+    ]
+    return Markup('<g class="points">{}</g>').format(Markup().join(circles))

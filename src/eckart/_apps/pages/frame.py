@@ -1,8 +1,4 @@
-"""Filling a template. Whatever goes into one is escaped, unless it is `Markup`."""
-
-from __future__ import annotations
-
-from typing import Any
+"""Filling a page's template. Whatever goes into one is escaped, unless it is `Markup`."""
 
 import jinja2
 
@@ -16,14 +12,17 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["shown"] = format
+_TEMPLATES.filters["shown"] = format  # as in {{ share | shown(".1%") }}
 
 
-def render(template: str, **content: Any) -> str:
+def render(template: str, **content: object) -> str:
+    """Fill the template of this file name with the given variables."""
     return _TEMPLATES.get_template(template).render(version=__version__, **content)
 
 
-def write_page(path: PathLike, template: str, **content: Any) -> None:
+def write_page(path: PathLike, template: str, **content: object) -> None:
+    """Fill a template, and save the page as UTF-8."""
+    # A file's name may hold lone surrogates, which UTF-8 cannot write.
     page = render(template, **content).encode(errors="replace")
     with whole_file(path) as file:
         file.write(page)

@@ -1,274 +1,365 @@
-"""Dense products, above all with a narrow right-hand side.
+"""Dense products ``C = AB``, above all with a narrow B.
 
 BLAS first copies A into its own layout, which costs more than the product when B has only a few
 dozen columns. This kernel reads A where it lies, in either order, and keeps a tile of C in
-registers meanwhile.
+registers meanwhile. An entry of C is a sum of *terms*, one for each column of A.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
+from numba.core.cgutils import unpack_tuple
 from numba.extending import intrinsic
 
 from eckart._base.types import Array, DType
-from eckart._engine.kernels.compile import INT64, Vectors, kernel, unrolled
+from eckart._engine.kernels.compile import kernel
+from eckart._engine.kernels.vectors import INT64, Vectors, unrolled
 
-SET, ADD, ADD_UPPER, ADD_NORMAL = range(4)
-"""The jobs: ``C = AB``, ``C += AB``, that on and above the diagonal at least, ``C += AᵀAB``."""
+SET = 0  # C = AB. Every other job keeps what C holds, so `term + job` is 0 only where C starts.
+ADD = 1  # C += AB
+ADD_UPPER = 2  # C += AB, at least on and above the diagonal
+ADD_NORMAL = 3  # C += AᵀAB
 
 _FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
 # Elsewhere a masked load is not one instruction, and BLAS is the better choice.
 SUPPORTED = "+avx2" in _FEATURES and "+fma" in _FEATURES
-# A tile has two vectors of sums for each of TILE_ROWS; any more would spill the registers.
-VECTOR_BYTES, TILE_ROWS = (64, 8) if "+avx512f" in _FEATURES else (32, 6)
-MIN_ROWS = 2 * TILE_ROWS
+VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32
+TILE_ROWS = 8 if "+avx512f" in _FEATURES else 6  # two vectors of sums each; more would spill
+MIN_ROWS = 2 * TILE_ROWS  # the height of the tallest tile
+
 # The part of B or C that is used over and over stays well inside the second-level cache.
-BLOCK_BYTES, BLOCK_ROW_BYTES = 1 << 18, 1024
+BLOCK_BYTES = 1 << 18
+BLOCK_ROW_BYTES = 1024
+FUSED_BYTES = 1 << 19  # of A, multiplied twice while it is in the cache
 # Terms summed in one go: few enough to keep rounding small where A's rows are contiguous, and
 # for the processor to follow every column at once where its columns are.
-ROW_DEPTH, NARROW_DEPTH, WIDE_DEPTH = 512, 32, 64
-FUSED_BYTES = 1 << 19  # of A, multiplied twice while it is in the cache
+ROW_DEPTH = 512
+NARROW_DEPTH = 32
+WIDE_DEPTH = 64
+
+
+class _Place(NamedTuple):
+    """Where a tile is, and which terms it adds."""
+
+    row: int
+    term: int
+    column: int
+    skip: int  # rows at its top to leave alone, so that the last tile can overlap the one before
+    depth: int  # the number of terms
+    keep: int  # 0 to overwrite C, and anything else to add to it
+
+
+class _Layout(NamedTuple):
+    """The operands' strides and widths, in entries."""
+
+    a_stride: int  # along the axis that is not contiguous
+    b_stride: int
+    c_stride: int
+    b_width: int
+    c_width: int
+    safe_terms: int  # rows of B that can be read in whole vectors without leaving it
+
+
+class _Ahead(NamedTuple):
+    """The entries of A that a tile prefetches, one for each of its terms."""
+
+    offset: int
+    near_step: int  # within a group of 8 terms; unused where A's columns are contiguous
+    far_step: int  # for each term, from one group to the next
 
 
 class _Tile:
-    """Emits the code that adds ``depth`` terms to the tile of C at (i, j).
+    """Emits the code that adds some terms to one tile of C.
 
     A wide tile is two vectors across. One of a vector or half a vector would wait on its loads, so
     it broadcasts a ``run`` of two or four neighbouring entries of A at once, against rows of B
     woven to match. They are several terms if A's rows are contiguous, and else several rows.
     """
 
-    def __init__(self, v: Vectors, run: int, by_rows: bool, arrays: Any, values: Any) -> None:
-        self.v, self.builder, self.by_rows = v, v.builder, by_rows
-        self.run, self.wide, self.adder = run, run == 1, v.times(run)
-        place, limits, self.fetch = (cgutils.unpack_tuple(v.builder, x) for x in values)
-        i, p, j, self.skip, self.depth, self.keep = place
-        a_stride, self.b_row, self.c_row, b_width, c_width, self.safe = limits
-        self.b_width, self.c_width = (v.builder.sub(width, j) for width in (b_width, c_width))
-        self.safe = v.builder.sub(self.safe, p)
-        self.a_row, self.a_step = (a_stride, INT64(1)) if by_rows else (INT64(1), a_stride)
-        self.origin = arrays[0]
-        self.a = v.at(v.at(arrays[0], i, self.a_row), p, self.a_step)
-        self.b = v.at(v.at(arrays[1], p, self.b_row), j)
-        self.c = v.at(v.at(arrays[2], i, self.c_row), j)
-        height = TILE_ROWS if by_rows or self.wide else MIN_ROWS // run
-        self.sums = [
-            [v.variable(self.adder.zero) for _ in range(1 + self.wide)] for _ in range(height)
-        ]
+    def __init__(self, v: Vectors, arguments: list[ir.Value], run: int, by_rows: bool) -> None:
+        A, B, C, place, layout, ahead = arguments
+        self.v = v
+        self.woven = v.widened(run)
+        self.builder = v.builder
+        self.run = run
+        self.by_rows = by_rows
+        self.vectors_across = 2 if run == 1 else 1
+        self.place = place = _Place(*unpack_tuple(v.builder, place))
+        self.layout = layout = _Layout(*unpack_tuple(v.builder, layout))
+        self.ahead = _Ahead(*unpack_tuple(v.builder, ahead))
+
+        # Widths, counts and addresses from the tile's corner on.
+        self.b_width = v.builder.sub(layout.b_width, place.column)
+        self.c_width = v.builder.sub(layout.c_width, place.column)
+        self.safe_terms = v.builder.sub(layout.safe_terms, place.term)
+        self.a_row_stride = layout.a_stride if by_rows else INT64(1)
+        self.a_term_stride = INT64(1) if by_rows else layout.a_stride
+        self.a_origin = A
+        self.a = v.at(v.at(A, place.row, self.a_row_stride), place.term, self.a_term_stride)
+        self.b = v.at(v.at(B, place.term, layout.b_stride), place.column)
+        self.c = v.at(v.at(C, place.row, layout.c_stride), place.column)
+        height = TILE_ROWS if by_rows or run == 1 else MIN_ROWS // run
+        across = range(self.vectors_across)
+        self.sums = [[v.variable(self.woven.zero) for _ in across] for _ in range(height)]
 
     def emit(self) -> None:
-        v, builder = self.v, self.builder
-        bulk = v.smaller(self.depth, v.larger(self.safe, INT64(0)))
-        by = max(self.run, 2) if self.by_rows else 1  # more would spill registers
-        unrolled(builder, INT64(0), self.depth, by, self._add_terms, bulk)
-        rows: Any = [[builder.load(total) for total in row] for row in self.sums]
-        if not self.wide and self.by_rows:
-            rows = [[reduce(builder.fadd, v.unweave(*row))] for row in rows]
-        elif not self.wide:
-            rows = [[part] for row in rows for part in v.unweave(*row)]
+        """Emit the loop over the terms, and then the writing of the sums."""
+        v = self.v
+        depth = self.place.depth
+        unmasked = v.smaller(depth, v.larger(self.safe_terms, INT64(0)))
+        step = max(self.run, 2) if self.by_rows else 1  # more would spill registers
+        unrolled(self.builder, INT64(0), depth, self._add_terms, step=step, bulk_stop=unmasked)
+        rows = [[self.builder.load(total) for total in row] for row in self.sums]
+        if self.run > 1 and self.by_rows:  # woven from several terms of one row
+            rows = [[reduce(self.builder.fadd, v.unweave(woven))] for [woven] in rows]
+        elif self.run > 1:  # woven from several rows
+            rows = [[part] for [woven] in rows for part in v.unweave(woven)]
         self._write(rows)
 
-    def _masks(self, width: Any) -> list[Any]:
-        last = self.v.first(self.builder.sub(width, INT64(self.wide * self.v.lanes)))
-        return [None] * self.wide + [last]
-
-    def _right(self, term: Any, masked: bool) -> list[Any]:
-        """A row of B. Unmasked, lanes past its end hold whatever follows it in memory."""
-        v, row = self.v, self.v.at(self.b, term, self.b_row)
-        masks = self._masks(self.b_width) if masked else [None] * (1 + self.wide)
-        return [v.load(v.at(row, n * v.lanes), mask) for n, mask in enumerate(masks)]
-
-    def _prefetch(self, first: Any, t: int) -> None:
-        """``fetch`` holds an offset in A, then its steps within and between groups of 8 terms."""
-        v, (ahead, near, far) = self.v, self.fetch
-        start = v.at(self.origin, ahead)
-        if self.by_rows:
-            low, high = (self.builder.and_(first, INT64(bits)) for bits in (7, ~7))
-            v.prefetch(v.at(v.at(v.at(start, high, far), low, near), t, near), level=2)
-        else:
-            v.prefetch(v.at(start, first, far), level=2)
-            v.prefetch(v.at(v.at(self.a, first, self.a_step), 2 * v.per_line))
-
-    def _add_terms(self, first: Any, count: int, masked: bool) -> None:
-        v, builder, adder = self.v, self.builder, self.adder
-        run = min(self.run, count) if self.by_rows else self.run
+    def _add_terms(self, first: ir.Value, count: int, masked: bool) -> None:
+        """Emit the products for ``count`` terms from ``first`` on."""
+        v = self.v
+        terms_at_once = min(self.run, count) if self.by_rows else 1
+        rows_at_once = 1 if self.by_rows else self.run
         for t in range(count):
             self._prefetch(first, t)
-            if t % run:
+            if t % terms_at_once:
                 continue
-            terms = [builder.add(first, INT64(t + n)) for n in range(run if self.by_rows else 1)]
-            right = [vector for term in terms for vector in self._right(term, masked)]
-            if not self.wide:
-                filler = v.zero if self.by_rows else right[0]
-                right = [v.weave(right + [filler] * (self.run - len(right)))]
-            column = v.at(self.a, terms[0], self.a_step)
-            for r, row in enumerate(self.sums):
-                left = adder.splat_run(
-                    v.at(column, r if self.by_rows else run * r, self.a_row), run
-                )
-                for total, factor in zip(row, right, strict=True):
-                    builder.store(adder.multiply_add(left, factor, builder.load(total)), total)
+            terms = [self.builder.add(first, INT64(t + n)) for n in range(terms_at_once)]
+            from_b = [vector for term in terms for vector in self._row_of_b(term, masked)]
+            if self.run > 1:
+                filler = v.zero if self.by_rows else from_b[0]
+                from_b = [v.weave(from_b + [filler] * (self.run - len(from_b)))]
+            column_of_a = v.at(self.a, terms[0], self.a_term_stride)
+            for r, sums in enumerate(self.sums):
+                address = v.at(column_of_a, r * rows_at_once, self.a_row_stride)
+                from_a = self.woven.splat_run(address, terms_at_once * rows_at_once)
+                for total, factor in zip(sums, from_b, strict=True):
+                    self.woven.accumulate(total, from_a, factor)
 
-    def _write(self, rows: list[list[Any]]) -> None:
-        """The first ``skip`` rows are left alone, so the last tile can overlap the one before."""
-        v, builder, masks = self.v, self.builder, self._masks(self.c_width)
-        cells = [
-            (r, v.variable(total), v.at(v.at(self.c, r, self.c_row), n * v.lanes), masks[n])
-            for r, row in enumerate(rows)
-            for n, total in enumerate(row)
-        ]
-        with builder.if_then(builder.icmp_signed("!=", self.keep, INT64(0))):
+    def _row_of_b(self, term: ir.Value, masked: bool) -> list[ir.Value]:
+        """Load a row of B. Unmasked, lanes past its end hold whatever follows it in memory."""
+        v = self.v
+        row = v.at(self.b, term, self.layout.b_stride)
+        masks = self._masks(self.b_width) if masked else [None] * self.vectors_across
+        return [v.load(v.at(row, n * v.lanes), mask) for n, mask in enumerate(masks)]
+
+    def _masks(self, width: ir.Value) -> list[ir.Value | None]:
+        """A mask for each vector across a row of this width. Only the last can be cut short."""
+        whole_vectors = self.vectors_across - 1
+        remaining = self.builder.sub(width, INT64(whole_vectors * self.v.lanes))
+        return [None] * whole_vectors + [self.v.mask(remaining)]
+
+    def _prefetch(self, first: ir.Value, t: int) -> None:
+        """Emit the prefetches that go with the term ``first + t``."""
+        v = self.v
+        offset, near_step, far_step = self.ahead
+        start = v.at(self.a_origin, offset)
+        if self.by_rows:
+            within_group = self.builder.and_(first, INT64(7))
+            group_start = self.builder.and_(first, INT64(~7))
+            for_first = v.at(v.at(start, group_start, far_step), within_group, near_step)
+            v.prefetch(v.at(for_first, t, near_step), level=2)
+        else:
+            v.prefetch(v.at(start, first, far_step), level=2)
+            column = v.at(self.a, first, self.a_term_stride)
+            v.prefetch(v.at(column, 2 * v.floats_per_line))
+
+    def _write(self, rows: list[list[ir.Value]]) -> None:
+        """Emit the stores of the sums into C, or their addition to it."""
+        v = self.v
+        builder = self.builder
+        masks = self._masks(self.c_width)
+        cells = []
+        for r, row in enumerate(rows):
+            for n, value in enumerate(row):
+                total = v.variable(value)
+                target = v.at(v.at(self.c, r, self.layout.c_stride), n * v.lanes)
+                cells.append((r, total, target, masks[n]))
+        with builder.if_then(builder.icmp_signed("!=", self.place.keep, INT64(0))):
             for _, total, target, mask in cells:
                 builder.store(builder.fadd(v.load(target, mask), builder.load(total)), total)
-        whole = builder.and_(
-            builder.icmp_signed("==", self.skip, INT64(0)),
-            builder.icmp_signed(">=", self.c_width, INT64(len(masks) * v.lanes)),
-        )
+        all_rows = builder.icmp_signed("==", self.place.skip, INT64(0))
+        all_lanes = builder.icmp_signed(">=", self.c_width, INT64(len(masks) * v.lanes))
         # On some processors a masked store costs as much as a dozen plain ones.
-        with builder.if_else(whole, likely=True) as (plain, careful):
+        with builder.if_else(builder.and_(all_rows, all_lanes), likely=True) as (plain, careful):
             with plain:
                 for _, total, target, _ in cells:
                     v.store(builder.load(total), target)
             with careful:
                 for r, total, target, mask in cells:
-                    with builder.if_then(builder.icmp_signed("<=", self.skip, INT64(r))):
+                    with builder.if_then(builder.icmp_signed("<=", self.place.skip, INT64(r))):
                         v.store(builder.load(total), target, mask)
 
 
-def _tile(run: int, by_rows: bool) -> Any:
-    size = VECTOR_BYTES * 2 // max(run, 2)
+def _tile_intrinsic(*, run: int, by_rows: bool) -> Any:
+    """Make one kind of tile callable in a kernel, as ``(A, B, C, place, layout, ahead)``."""
+    vector_bits = 8 * VECTOR_BYTES * 2 // max(run, 2)
 
-    def typed(_, A, B, C, place, limits, fetch):  # type: ignore[no-untyped-def]
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            v = Vectors(context, builder, A.dtype, size * 8 // A.dtype.bitwidth)
-            arrays = [v.data(*pair) for pair in zip((A, B, C), values[:3], strict=True)]
-            _Tile(v, run, by_rows, arrays, values[3:]).emit()
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        dtype = signature.args[0].dtype
+        v = Vectors(context, builder, dtype, lanes=vector_bits // dtype.bitwidth)
+        addresses = [v.data(signature.args[n], arguments[n]) for n in range(3)]
+        _Tile(v, [*addresses, *arguments[3:]], run=run, by_rows=by_rows).emit()
 
-        return types.void(A, B, C, place, limits, fetch), emit
+    def typed(_, A, B, C, place, layout, ahead):  # type: ignore[no-untyped-def]
+        return types.void(A, B, C, place, layout, ahead), emit
 
     return intrinsic(typed)
 
 
-_rows_half, _rows_narrow, _rows_wide = (_tile(n, by_rows=True) for n in (4, 2, 1))
-_columns_half, _columns_narrow, _columns_wide = (_tile(n, by_rows=False) for n in (4, 2, 1))
+_wide_by_rows = _tile_intrinsic(run=1, by_rows=True)
+_narrow_by_rows = _tile_intrinsic(run=2, by_rows=True)
+_half_by_rows = _tile_intrinsic(run=4, by_rows=True)
+_wide_by_columns = _tile_intrinsic(run=1, by_rows=False)
+_narrow_by_columns = _tile_intrinsic(run=2, by_rows=False)
+_half_by_columns = _tile_intrinsic(run=4, by_rows=False)
 
-_part = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Only the kernel calls these functions, so they need no wrappers compiled for Python or C.
+_subroutine = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@_part
-def _limits(stride: int, B: Array, C: Array) -> tuple[int, int, int, int, int, int]:
-    """Strides, widths, and how many rows of B can be read in whole vectors without leaving it."""
+@_subroutine
+def _layout(a_stride_bytes: int, B: Array, C: Array) -> _Layout:
     size = B.itemsize
-    b_row, excess = B.strides[0] // size, -B.shape[1] % (VECTOR_BYTES // size)
-    safe = len(B) + -excess // b_row if b_row > 0 else 0
-    return stride // size, b_row, C.strides[0] // size, B.shape[1], C.shape[1], safe
+    b_stride = B.strides[0] // size
+    overshoot = -B.shape[1] % (VECTOR_BYTES // size)  # of a row's last vector
+    safe_terms = len(B) + -overshoot // b_stride if b_stride > 0 else 0
+    a_stride = a_stride_bytes // size
+    return _Layout(a_stride, b_stride, C.strides[0] // size, B.shape[1], C.shape[1], safe_terms)
 
 
-@_part
+@_subroutine
 def _by_rows(A: Array, B: Array, C: Array, add: bool, stream: int, rate: int) -> int:
-    """If ``rate`` is set, each term prefetches that many more entries of A from ``stream`` on."""
-    (rows, terms), columns, limits = A.shape, B.shape[1], _limits(A.strides[0], B, C)
-    lanes, breadth = VECTOR_BYTES // A.itemsize, BLOCK_ROW_BYTES // A.itemsize
-    block = BLOCK_BYTES // (A.itemsize * min(max(columns, lanes), breadth)) // 16 * 16
-    for left in range(0, columns, breadth):
-        for start in range(0, terms, block):
-            stop = min(start + block, terms)
+    """Multiply where A's rows are contiguous. Return how far ``stream`` has advanced.
+
+    A tile prefetches the one below it. But if ``rate`` is set, each term prefetches that many
+    more entries of A, from the offset ``stream`` on.
+    """
+    rows, terms = A.shape
+    columns = B.shape[1]
+    layout = _layout(A.strides[0], B, C)
+    lanes = VECTOR_BYTES // A.itemsize
+    block_width = BLOCK_ROW_BYTES // A.itemsize
+    block_terms = BLOCK_BYTES // (A.itemsize * min(max(columns, lanes), block_width)) // 16 * 16
+    for left in range(0, columns, block_width):
+        for start in range(0, terms, block_terms):
+            stop = min(start + block_terms, terms)
             for row in range(0, rows, TILE_ROWS):
                 i = min(row, rows - TILE_ROWS)
-                for p in range(start, stop, ROW_DEPTH):
-                    depth = min(ROW_DEPTH, stop - p)
-                    below = ((i + TILE_ROWS) * limits[0] + p, limits[0], 1)
-                    for j in range(left, min(left + breadth, columns), 2 * lanes):
-                        place = (i, p, j, row - i, depth, p + add)
-                        fetch = (stream, rate, rate) if rate else below
+                for term in range(start, stop, ROW_DEPTH):
+                    depth = min(ROW_DEPTH, stop - term)
+                    below = _Ahead((i + TILE_ROWS) * layout.a_stride + term, layout.a_stride, 1)
+                    for j in range(left, min(left + block_width, columns), 2 * lanes):
+                        place = _Place(i, term, j, skip=row - i, depth=depth, keep=term + add)
+                        ahead = _Ahead(stream, rate, rate) if rate else below
                         stream += rate * depth
                         if columns - j > lanes:
-                            _rows_wide(A, B, C, place, limits, fetch)
+                            _wide_by_rows(A, B, C, place, layout, ahead)
                         elif columns - j > lanes // 2:
-                            _rows_narrow(A, B, C, place, limits, fetch)
+                            _narrow_by_rows(A, B, C, place, layout, ahead)
                         else:
-                            _rows_half(A, B, C, place, limits, fetch)
+                            _half_by_rows(A, B, C, place, layout, ahead)
     return stream
 
 
-@_part
+@_subroutine
 def _by_columns(A: Array, B: Array, C: Array, job: int, stream: int) -> None:
-    (rows, terms), columns, limits = A.shape, B.shape[1], _limits(A.strides[1], B, C)
-    lanes, breadth = VECTOR_BYTES // A.itemsize, BLOCK_ROW_BYTES // A.itemsize
-    block = BLOCK_BYTES // (A.itemsize * min(max(columns, lanes), breadth)) // MIN_ROWS * MIN_ROWS
-    span = WIDE_DEPTH if columns > 2 * lanes else NARROW_DEPTH
-    for left in range(0, columns, breadth):
-        right = min(left + breadth, columns)
-        last = (right - 1) // lanes * lanes  # an odd vector at the end takes a narrow tile
+    """Multiply where A's columns are contiguous. ADD_NORMAL prefetches from ``stream`` on."""
+    rows, terms = A.shape
+    columns = B.shape[1]
+    layout = _layout(A.strides[1], B, C)
+    lanes = VECTOR_BYTES // A.itemsize
+    block_width = BLOCK_ROW_BYTES // A.itemsize
+    row_bytes = A.itemsize * min(max(columns, lanes), block_width)
+    block_rows = BLOCK_BYTES // row_bytes // MIN_ROWS * MIN_ROWS
+    max_depth = WIDE_DEPTH if columns > 2 * lanes else NARROW_DEPTH
+    for left in range(0, columns, block_width):
+        right = min(left + block_width, columns)
+        last = (right - 1) // lanes * lanes  # where the last vector across starts
         end = right if job == ADD_UPPER else rows
-        for top in range(0, end, block):
-            bottom = min(top + block, end)
-            for p in range(0, terms, span):
-                depth, keep = min(span, terms - p), p + job
-                column, along = (p + span) * limits[0] + top, 0
+        for top in range(0, end, block_rows):
+            bottom = min(top + block_rows, end)
+            for term in range(0, terms, max_depth):
+                depth = min(max_depth, terms - term)
+                keep = term + job
+                next_column = (term + max_depth) * layout.a_stride + top
+                along = 0
                 for row in range(top, bottom, MIN_ROWS):
                     first = left
                     if job == ADD_UPPER:  # its A is in the cache
-                        first, fetch = max(left, row // (2 * lanes) * 2 * lanes), (0, 0, 0)
+                        first = max(left, row // (2 * lanes) * 2 * lanes)
+                        ahead = _Ahead(0, 0, 0)
                     elif job == ADD_NORMAL:
-                        fetch, stream = (stream, 0, TILE_ROWS), stream + TILE_ROWS * depth
-                    elif bottom - top < MIN_ROWS * span:
-                        fetch = ((p + span) * limits[0] + row, 0, limits[0])
+                        ahead = _Ahead(stream, 0, TILE_ROWS)
+                        stream += TILE_ROWS * depth
+                    elif bottom - top < MIN_ROWS * max_depth:  # these rows of the next terms
+                        offset = (term + max_depth) * layout.a_stride + row
+                        ahead = _Ahead(offset, 0, layout.a_stride)
                     else:  # the next terms in the order of memory, one column after another
-                        fetch, along = (column + along, 0, MIN_ROWS), along + MIN_ROWS * span
+                        ahead = _Ahead(next_column + along, 0, MIN_ROWS)
+                        along += MIN_ROWS * max_depth
                         if along >= bottom - top:
-                            column, along = column + limits[0], 0
-                    for half in range(row, min(row + MIN_ROWS, bottom), TILE_ROWS):
-                        i = min(half, rows - TILE_ROWS)
+                            next_column += layout.a_stride
+                            along = 0
+                    for tile_row in range(row, min(row + MIN_ROWS, bottom), TILE_ROWS):
+                        i = min(tile_row, rows - TILE_ROWS)
                         for j in range(first, last, 2 * lanes):
-                            _columns_wide(A, B, C, (i, p, j, half - i, depth, keep), limits, fetch)
-                    if last % (2 * lanes) == 0:
+                            place = _Place(i, term, j, skip=tile_row - i, depth=depth, keep=keep)
+                            _wide_by_columns(A, B, C, place, layout, ahead)
+                    if last % (2 * lanes) == 0:  # an odd vector at the end takes a narrow tile
                         i = min(row, rows - MIN_ROWS)
-                        place = (i, p, last, row - i, depth, keep)
+                        place = _Place(i, term, last, skip=row - i, depth=depth, keep=keep)
                         if right - last > lanes // 2:
-                            _columns_narrow(A, B, C, place, limits, fetch)
+                            _narrow_by_columns(A, B, C, place, layout, ahead)
                         else:
-                            _columns_half(A, B, C, place, limits, fetch)
+                            _half_by_columns(A, B, C, place, layout, ahead)
 
 
 def _multiply(A: Array, B: Array, C: Array, job: int) -> None:
-    fused, size = job == ADD_NORMAL, A.itemsize
-    lanes, row = VECTOR_BYTES // size, A.strides[0] // size
+    """Do any job. ADD_NORMAL takes A in bands of rows: ``Y = band @ B``, ``C += band.T @ Y``."""
+    fused = job == ADD_NORMAL
+    size = A.itemsize
+    lanes = VECTOR_BYTES // size
+    row_stride = A.strides[0] // size
     height = max(FUSED_BYTES // (size * A.shape[1]) // TILE_ROWS, 3) * TILE_ROWS
     height = min(height, len(A)) if fused else len(A)
-    count = len(A) // height
-    Y = np.empty((2 * height * fused, B.shape[1] + -B.shape[1] % (lanes // 2)), A.dtype)
-    # Half of the next tile is prefetched during each of the two products with this one.
-    rate = fused * max(TILE_ROWS // (2 * -(-B.shape[1] // (2 * lanes))), 1)
-    for n in range(count):
-        tile, right = A[n * height : (n + 1) * height if n + 1 < count else len(A)], B
-        stream = len(tile) * row
-        if tile.strides[1] == size:
-            stream = _by_rows(tile, B, Y if fused else C, job == ADD, stream, rate)
+    band_count = len(A) // height
+    y_rows = 2 * height if fused else 0  # the last band also takes the rows that are left over
+    Y = np.empty((y_rows, B.shape[1] + -B.shape[1] % (lanes // 2)), A.dtype)
+    # Half of the next band is prefetched during each of the two products with this one.
+    tiles_across = -(-B.shape[1] // (2 * lanes))
+    rate = max(TILE_ROWS // (2 * tiles_across), 1) if fused else 0
+    for n in range(band_count):
+        band = A[n * height : (n + 1) * height if n + 1 < band_count else len(A)]
+        right = B
+        stream = len(band) * row_stride
+        if band.strides[1] == size:
+            stream = _by_rows(band, B, Y if fused else C, job == ADD, stream, rate)
             if not fused:
                 return
-            tile, right = tile.T, Y[: len(tile)]
-        _by_columns(tile, right, C, job, stream)
+            right = Y[: len(band)]
+            band = band.T
+        _by_columns(band, right, C, job, stream)
 
 
 @cache
 def multiplier(dtype: DType) -> Callable[[Array, Array, Array, int], None]:
-    """``(A, B, C, job)``. B and C have contiguous rows, and A either rows or columns.
+    """Compile the kernel ``(A, B, C, job)`` for matrices of this type.
 
-    C needs at least MIN_ROWS. It may be wider than B, which spares masked stores; the columns
-    beyond are scratch. ADD_UPPER needs contiguous columns in A, and ADD_NORMAL contiguous rows,
-    at least TILE_ROWS of them, and C padded to whole vectors.
-
-    One signature serves every layout; left to itself, Numba would compile each combination.
+    B and C have contiguous rows, and A either rows or columns. C needs at least MIN_ROWS. It may
+    be wider than B, which spares masked stores; the columns beyond are scratch. ADD_UPPER needs
+    contiguous columns in A. ADD_NORMAL needs contiguous rows, at least TILE_ROWS of them, and C
+    padded to whole vectors.
     """
+    # One signature serves every layout; left to itself, Numba would compile each combination.
     output = types.Array(numba.from_dtype(dtype), 2, "A")
     source = output.copy(readonly=True)
     return kernel(_multiply, types.void(source, source, output, types.int64))

@@ -1,5 +1,6 @@
-"""Checking and moving the entries of a compressed sparse matrix, for the rows ``indptr`` spans.
+"""Checking and moving the entries of a compressed sparse matrix.
 
+Each kernel works on the rows that its ``indptr`` spans, so threads can share out a matrix.
 Positions are unsigned, which spares Numba's test for negative indices.
 """
 
@@ -13,39 +14,42 @@ from eckart._engine.kernels.compile import kernel
 
 @kernel
 def inspect(indptr: Array, indices: Array, last_seen: Array) -> tuple[bool, bool]:
-    """Whether every index is inside the matrix, and whether any row lists one twice.
+    """Return whether every index is inside the matrix, and whether any row lists one twice.
 
-    ``last_seen`` is scratch, as long as the matrix is wide.
+    ``last_seen`` is scratch: it starts as a zero for each column of the matrix.
     """
-    repeats, width = False, np.uint64(len(last_seen))
-    for i in range(len(indptr) - 1):
-        mark = indptr[i + 1]  # not 0, and no other row with entries has it
-        for p in range(np.uint64(indptr[i]), np.uint64(mark)):
-            index = np.uint64(indices[p])
-            if index >= width:
+    repeats = False
+    width = np.uint64(len(last_seen))
+    for row in range(len(indptr) - 1):
+        # Where a row with entries ends identifies it: that is not 0, and no other ends there.
+        row_end = indptr[row + 1]
+        for entry in range(np.uint64(indptr[row]), np.uint64(row_end)):
+            column = np.uint64(indices[entry])
+            if column >= width:
                 return False, repeats
-            repeats |= last_seen[index] == mark
-            last_seen[index] = mark
+            repeats |= last_seen[column] == row_end
+            last_seen[column] = row_end
     return True, repeats
 
 
 @kernel
 def count(indptr: Array, indices: Array, counts: Array) -> None:
     """Add the number of entries in each column to ``counts``."""
-    for p in range(np.uint64(indptr[0]), np.uint64(indptr[-1])):
-        counts[np.uint64(indices[p])] += 1
+    for entry in range(np.uint64(indptr[0]), np.uint64(indptr[-1])):
+        counts[np.uint64(indices[entry])] += 1
 
 
 @kernel
 def move_rows(
     indptr: Array, indices: Array, data: Array, starts: Array, new_indices: Array, new_data: Array
 ) -> None:
-    """Copy row ``i`` to position ``starts[i]`` of the new arrays."""
-    for i in range(len(starts)):
-        begin, start = np.uint64(indptr[i]), np.uint64(starts[i])
-        for t in range(np.uint64(indptr[i + 1] - indptr[i])):
-            new_indices[start + t] = indices[begin + t]
-            new_data[start + t] = data[begin + t]
+    """Copy each row's entries into the new arrays, from position ``starts[row]`` on."""
+    for row in range(len(starts)):
+        source = np.uint64(indptr[row])
+        target = np.uint64(starts[row])
+        for offset in range(np.uint64(indptr[row + 1] - indptr[row])):
+            new_indices[target + offset] = indices[source + offset]
+            new_data[target + offset] = data[source + offset]
 
 
 @kernel
@@ -53,16 +57,19 @@ def move_columns(
     indptr: Array,
     indices: Array,
     data: Array,
-    first: int,
+    first_row: int,
     cursors: Array,
     new_indices: Array,
     new_data: Array,
 ) -> None:
-    """Copy column ``j`` to position ``cursors[j]`` on. The rows are numbered from ``first``."""
-    for i in range(len(indptr) - 1):
-        for p in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-            index = np.uint64(indices[p])
-            position = np.uint64(cursors[index])
-            cursors[index] += 1
-            new_indices[position] = first + i
-            new_data[position] = data[p]
+    """Copy each column's entries into the new arrays, from position ``cursors[column]`` on.
+
+    The cursors advance. The new indices are row numbers, counted from ``first_row``.
+    """
+    for row in range(len(indptr) - 1):
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            column = np.uint64(indices[entry])
+            target = np.uint64(cursors[column])
+            cursors[column] += 1
+            new_indices[target] = first_row + row
+            new_data[target] = data[entry]

@@ -1,160 +1,214 @@
-"""Products of a compressed sparse matrix with a panel of vectors.
+"""Products of a compressed sparse matrix S with a panel of vectors.
 
 A panel's row is one or two cache lines, so each stored entry costs one vector operation. The
 panel's width is the length of the tuple ``lanes``: that makes it part of Numba's type, and so a
 constant in the compiled code. Entries of any real type are converted as they are read.
+
+Each kernel works on the rows that its ``indptr`` spans. ``tall`` is a C-contiguous matrix with a
+row for each of those.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
+from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from eckart._base.types import Array
-from eckart._engine.kernels.compile import INT64, Vectors, kernel, unrolled
+from eckart._engine.kernels.compile import kernel
+from eckart._engine.kernels.vectors import INT64, Vectors, unrolled
 
-# Panel rows are requested this many entries before they are needed.
-LOOK_AHEAD = 24
-ROWS_AHEAD = 8  # and those of the tall matrix, whose stride the processor does not follow
-UNROLL = 4
+ENTRIES_AHEAD = 24  # a panel's row is prefetched this many stored entries before it is needed
+ROWS_AHEAD = 8  # and one of the tall matrix, whose stride the processor does not follow
+UNROLL = 4  # stored entries for each turn of a loop
 
-
-class _Row:
-    """Emits loops over the stored entries ``begin:end``."""
-
-    def __init__(self, v: Vectors, signature: Any, values: Any) -> None:
-        self.v, self.types = v, [array.dtype for array in signature.args[:2]]
-        self.arrays = [v.data(signature.args[n], values[n]) for n in range(2)]
-        self.size = v.context.make_array(signature.args[1])(v.context, v.builder, values[1]).nitems
-        self.begin, self.end = values[2:4]
-
-    def _read(self, which: int, entry: Any, as_type: Any) -> Any:
-        v = self.v
-        value = v.context.unpack_value(
-            v.builder, self.types[which], v.at(self.arrays[which], entry)
-        )
-        return v.context.cast(v.builder, value, self.types[which], as_type)
-
-    def _row_of(self, panel: Any, entry: Any) -> Any:
-        return self.v.at(panel, self._read(0, entry, types.int64), INT64(self.v.lanes))
-
-    def _entries(
-        self, first: Any, count: int, panel: Any, fetched: list[Any]
-    ) -> Iterator[tuple[Any, Any]]:
-        """Each entry's value in every lane, and the address of its row of ``panel``."""
-        v, builder = self.v, self.v.builder
-        ahead = v.smaller(
-            builder.add(first, INT64(LOOK_AHEAD)), builder.sub(self.size, INT64(count))
-        )
-        for t in range(count):
-            for other in fetched:
-                row = self._row_of(other, builder.add(ahead, INT64(t)))
-                for line in range(0, v.lanes, v.per_line):
-                    v.prefetch(v.at(row, line))
-            entry = builder.add(first, INT64(t))
-            yield v.splat(self._read(1, entry, v.dtype)), self._row_of(panel, entry)
-
-    def gather(self, panel: Any, fetched: list[Any]) -> Any:
-        """The sum of the panel's rows times the entries, in several chains that run at once."""
-        v, builder = self.v, self.v.builder
-        sums = [v.variable(v.zero) for _ in range(UNROLL if v.lanes <= v.per_line else 2)]
-
-        def body(first: Any, count: int, _: bool) -> None:
-            for t, (value, row) in enumerate(self._entries(first, count, panel, fetched)):
-                total = sums[t % len(sums)]
-                builder.store(v.multiply_add(value, v.load(row), builder.load(total)), total)
-
-        unrolled(builder, self.begin, self.end, UNROLL, body)
-        parts = [builder.load(total) for total in sums]
-        while len(parts) > 1:
-            parts = [*parts[2:], builder.fadd(*parts[:2])]
-        return parts[0]
-
-    def scatter(self, vector: Any, panel: Any, fetched: list[Any]) -> None:
-        v = self.v
-
-        def body(first: Any, count: int, _: bool) -> None:
-            for value, row in self._entries(first, count, panel, fetched):
-                v.store(v.multiply_add(value, vector, v.load(row)), row)
-
-        unrolled(v.builder, self.begin, self.end, UNROLL, body)
-
-
-def _row_loop(job: str) -> Any:
-    """One sparse row's work between ``panel`` and ``other``, which has ``room`` entries from
-    ``offset`` on."""
-
-    def typed(  # type: ignore[no-untyped-def]
-        _, indices, data, begin, end, panel, other, offset, room, lanes
-    ):
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            v = Vectors(context, builder, panel.dtype, len(lanes))
-            row, panel_at = _Row(v, signature, values), v.data(panel, values[4])
-            other_at = v.at(v.data(other, values[5]), values[6])
-            room = v.smaller(values[7], INT64(v.lanes))
-            if job == "normal":
-                row.scatter(row.gather(panel_at, [panel_at, other_at]), other_at, [])
-            elif job == "scatter":
-                row.scatter(v.load(other_at, v.first(room)), panel_at, [panel_at])
-            else:
-                total = row.gather(panel_at, [panel_at])
-                whole = builder.icmp_signed("==", room, INT64(v.lanes))
-                with builder.if_else(whole, likely=True) as branches:
-                    for branch, masked in zip(branches, (False, True), strict=True):
-                        with branch:
-                            v.store(total, other_at, v.first(room) if masked else None)
-
-        word = types.int64
-        return types.void(indices, data, word, word, panel, other, word, word, lanes), emit
-
-    return intrinsic(typed)
-
-
-@intrinsic
-def _prefetch(_, tall, offset, lanes):  # type: ignore[no-untyped-def]
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        v = Vectors(context, builder, tall.dtype, len(lanes))
-        start = v.at(v.data(tall, values[0]), values[1])
-        for entry in {*range(0, v.lanes, v.per_line), v.lanes - 1}:
-            v.prefetch(v.at(start, entry))
-
-    return types.void(tall, types.int64, lanes), emit
-
-
-_gather_row, _scatter_row, _normal_row = map(_row_loop, ("gather", "scatter", "normal"))
+type Lanes = tuple[int, ...]
 
 
 @kernel
 def gather(
-    indptr: Array, indices: Array, data: Array, panel: Array, tall: Array, column: int, lanes: Any
+    indptr: Array, indices: Array, data: Array, panel: Array, tall: Array, column: int, lanes: Lanes
 ) -> None:
-    """``tall[:, column : column + len(lanes)] = S @ panel``, for the rows that ``indptr`` spans.
+    """Set ``tall[:, column : column + len(lanes)] = S @ panel``.
 
     Lanes past the end of a row spill into the start of the next, which spares a masked store. So
     the panels of one product must be taken from right to left.
     """
     for i in range(len(tall)):
-        at = i * tall.shape[1] + column
-        _prefetch(tall, at + ROWS_AHEAD * tall.shape[1], lanes)
-        _gather_row(indices, data, indptr[i], indptr[i + 1], panel, tall, at, tall.size - at, lanes)
+        offset = i * tall.shape[1] + column
+        _prefetch(tall, offset + ROWS_AHEAD * tall.shape[1], lanes)
+        begin = indptr[i]
+        end = indptr[i + 1]
+        room = tall.size - offset
+        _gather_row(indices, data, begin, end, panel, tall, offset, room, lanes)
 
 
 @kernel
 def scatter(
-    indptr: Array, indices: Array, data: Array, panel: Array, tall: Array, column: int, lanes: Any
+    indptr: Array, indices: Array, data: Array, panel: Array, tall: Array, column: int, lanes: Lanes
 ) -> None:
-    """``panel += S.T @ tall[:, column : column + len(lanes)]``."""
+    """Add ``S.T @ tall[:, column : column + len(lanes)]`` to ``panel``."""
     for i in range(len(tall)):
-        at, width = i * tall.shape[1] + column, tall.shape[1] - column
-        _prefetch(tall, at + ROWS_AHEAD * tall.shape[1], lanes)
-        _scatter_row(indices, data, indptr[i], indptr[i + 1], panel, tall, at, width, lanes)
+        offset = i * tall.shape[1] + column
+        room = tall.shape[1] - column
+        _prefetch(tall, offset + ROWS_AHEAD * tall.shape[1], lanes)
+        _scatter_row(indices, data, indptr[i], indptr[i + 1], panel, tall, offset, room, lanes)
 
 
 @kernel
-def normal(indptr: Array, indices: Array, data: Array, X: Array, Z: Array, lanes: Any) -> None:
-    """``Z += S.T @ S @ X`` for two panels. A row of ``S @ X`` never leaves the registers."""
+def normal(indptr: Array, indices: Array, data: Array, X: Array, Z: Array, lanes: Lanes) -> None:
+    """Add ``S.T @ S @ X`` to ``Z``, for two panels. A row of ``S @ X`` stays in the registers."""
     for i in range(len(indptr) - 1):
         _normal_row(indices, data, indptr[i], indptr[i + 1], X, Z, 0, 0, lanes)
+
+
+class _Row:
+    """Emits the work on one row of S, whose stored entries are ``begin:end``.
+
+    The row is multiplied with ``panel``. The other operand is the part of the array ``other``
+    that starts at ``offset``, of which ``room`` entries may be touched.
+    """
+
+    def __init__(
+        self,
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        arguments: list[ir.Value],
+    ) -> None:
+        indices_type, data_type, _, _, panel_type, other_type, _, _, lanes = signature.args
+        indices, data, self.begin, self.end, panel, other, offset, room, _ = arguments
+        v = Vectors(context, builder, panel_type.dtype, len(lanes))
+        self.v = v
+        self.builder = builder
+        self.index_type = indices_type.dtype
+        self.value_type = data_type.dtype
+        self.indices = v.data(indices_type, indices)
+        self.values = v.data(data_type, data)
+        self.entry_count = v.size(data_type, data)  # in the whole of S
+        self.panel = v.data(panel_type, panel)
+        self.other = v.at(v.data(other_type, other), offset)
+        self.room = v.smaller(room, INT64(v.lanes))
+
+    def gather(self) -> None:
+        """Emit ``other = row @ panel``."""
+        v = self.v
+        total = self._times_panel(prefetched=[self.panel])
+        fits = self.builder.icmp_signed("==", self.room, INT64(v.lanes))
+        with self.builder.if_else(fits, likely=True) as (plain, masked):
+            with plain:
+                v.store(total, self.other)
+            with masked:
+                v.store(total, self.other, v.mask(self.room))
+
+    def scatter(self) -> None:
+        """Emit ``panel += outer(row, other)``."""
+        vector = self.v.load(self.other, self.v.mask(self.room))
+        self._add_outer_product(vector, self.panel, prefetched=[self.panel])
+
+    def normal(self) -> None:
+        """Emit ``other += outer(row, row @ panel)``, where ``other`` is a second panel."""
+        total = self._times_panel(prefetched=[self.panel, self.other])
+        self._add_outer_product(total, self.other, prefetched=[])
+
+    def _times_panel(self, prefetched: list[ir.Value]) -> ir.Value:
+        """Emit ``row @ panel``, as several sums so that no addition waits for the one before."""
+        v = self.v
+        sum_count = UNROLL if v.lanes <= v.floats_per_line else 2
+        sums = [v.variable(v.zero) for _ in range(sum_count)]
+
+        def add_entries(first: ir.Value, count: int, is_tail: bool) -> None:
+            entries = self._entries(first, count, self.panel, prefetched)
+            for n, (value, panel_row) in enumerate(entries):
+                v.accumulate(sums[n % sum_count], value, v.load(panel_row))
+
+        unrolled(self.builder, self.begin, self.end, add_entries, step=UNROLL)
+        parts = [self.builder.load(total) for total in sums]
+        while len(parts) > 1:
+            first, second, *rest = parts
+            parts = [*rest, self.builder.fadd(first, second)]
+        return parts[0]
+
+    def _add_outer_product(
+        self, vector: ir.Value, panel: ir.Value, prefetched: list[ir.Value]
+    ) -> None:
+        """Emit ``panel += outer(row, vector)``."""
+        v = self.v
+
+        def add_entries(first: ir.Value, count: int, is_tail: bool) -> None:
+            for value, panel_row in self._entries(first, count, panel, prefetched):
+                v.store(v.multiply_add(value, vector, v.load(panel_row)), panel_row)
+
+        unrolled(self.builder, self.begin, self.end, add_entries, step=UNROLL)
+
+    def _entries(
+        self, first: ir.Value, count: int, panel: ir.Value, prefetched: list[ir.Value]
+    ) -> Iterator[tuple[ir.Value, ir.Value]]:
+        """Yield each entry's value in every lane, and the address of its row of ``panel``.
+
+        Meanwhile, ask for the rows of the ``prefetched`` panels that later entries will need.
+        """
+        v = self.v
+        wanted = self.builder.add(first, INT64(ENTRIES_AHEAD))
+        last_possible = self.builder.sub(self.entry_count, INT64(count))
+        ahead = v.smaller(wanted, last_possible)
+        for n in range(count):
+            for each in prefetched:
+                later_row = self._panel_row(each, self.builder.add(ahead, INT64(n)))
+                for line_start in range(0, v.lanes, v.floats_per_line):
+                    v.prefetch(v.at(later_row, line_start))
+            entry = self.builder.add(first, INT64(n))
+            value = self._read(v.at(self.values, entry), self.value_type, v.dtype)
+            yield v.splat(value), self._panel_row(panel, entry)
+
+    def _panel_row(self, panel: ir.Value, entry: ir.Value) -> ir.Value:
+        """The address of the row of ``panel`` that a stored entry's index names."""
+        index = self._read(self.v.at(self.indices, entry), self.index_type, types.int64)
+        return self.v.at(panel, index, INT64(self.v.lanes))
+
+    def _read(self, address: ir.Value, stored_type: types.Type, as_type: types.Type) -> ir.Value:
+        value = self.v.context.unpack_value(self.builder, stored_type, address)
+        return self.v.context.cast(self.builder, value, stored_type, as_type)
+
+
+def _row_intrinsic(job: Callable[[_Row], None]) -> Callable[..., None]:
+    """Make a method of `_Row` callable in a kernel."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: list[ir.Value]
+    ) -> None:
+        job(_Row(context, builder, signature, arguments))
+
+    def typed(  # type: ignore[no-untyped-def]
+        _, indices, data, begin, end, panel, other, offset, room, lanes
+    ):
+        whole = types.int64
+        return types.void(indices, data, whole, whole, panel, other, whole, whole, lanes), emit
+
+    return intrinsic(typed)  # type: ignore[no-any-return]
+
+
+_gather_row = _row_intrinsic(_Row.gather)
+_scatter_row = _row_intrinsic(_Row.scatter)
+_normal_row = _row_intrinsic(_Row.normal)
+
+
+@intrinsic
+def _prefetch(_, tall, offset, lanes):  # type: ignore[no-untyped-def]
+    """Ask for the cache lines that hold a panel's width of ``tall``, from ``offset`` on."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: list[ir.Value]
+    ) -> None:
+        array, first, _ = arguments
+        v = Vectors(context, builder, tall.dtype, len(lanes))
+        start = v.at(v.data(tall, array), first)
+        # The run may start in the middle of a line, so its last entry may be on one more.
+        for entry in {*range(0, v.lanes, v.floats_per_line), v.lanes - 1}:
+            v.prefetch(v.at(start, entry))
+
+    return types.void(tall, types.int64, lanes), emit

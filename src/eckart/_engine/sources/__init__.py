@@ -1,1 +1,1 @@
-"""Matrices that are not in memory, as blocks of their long side."""
+"""Matrices that are not in memory, handed out as blocks of their long side."""

@@ -1,101 +1,185 @@
-const entries = [...document.querySelectorAll(".entries input")];
-const rotation = (angle) => {
-  const c = Math.cos(radians(angle)), s = Math.sin(radians(angle));
-  return [c, -s, s, c];
-};
-const apply = (M, [x, y]) => [M[0] * x + M[1] * y, M[2] * x + M[3] * y];
-const times = (A, B) => [0, 1, 2, 3].map((i) => A[i & 2] * B[i & 1] + A[(i & 2) + 1] * B[(i & 1) + 2]);
+// A 2 x 2 matrix as three moves of the plane. A matrix is the list of its entries, row by row.
+const MOVE_COUNT = 3;
+const MAX_ENTRY = 1e20;
+const FIRST_REACH = 1.6; // of the view, around the unit circle
+const FRAME_MILLISECONDS = 20;
+const TIME_PER_FRAME = 0.012; // in moves
+const TIME_PER_KEY = 0.05;
 
-// Entries can be edited, so the page needs the closed form: A is a rotation plus a reflection.
-function moves([a, b, c, d]) {
-  const turning = Math.hypot(a + d, c - b) / 2, mirroring = Math.hypot(a - d, c + b) / 2;
-  const wide = turning + mirroring, angle = (y, x) => Number(((Math.atan2(y, x) * 180) / Math.PI).toFixed(10));
-  const tied = Math.min(turning, mirroring) <= 0.5e-12 * wide;
-  const first = tied ? 0 : (((angle(c - b, a + d) - angle(c + b, a - d)) / 2 + 270) % 180) - 90;
-  const [x, y] = apply([a, b, c, d], rotation(first));
-  const narrow = Math.abs(turning - mirroring) > 1e-12 * wide ? turning - mirroring : 0;
-  return { first, wide, narrow, second: 180 - ((180 - angle(y, x)) % 360) };
+const inputs = [...document.querySelectorAll(".entries input")];
+let matrix = DATA.geometry;
+let timer = null; // while the moves play
+
+function rotation(angle) {
+  const [cos, sin] = direction(angle);
+  return [cos, -sin, sin, cos];
 }
 
-function at({ first, wide, narrow, second }, time) {
-  const [a, b, c] = [0, 1, 2].map((k) => Math.min(Math.max(time - k, 0), 1));
-  const stretch = [1 + b * (wide - 1), 0, 0, 1 + b * (narrow - 1)];
-  return times(rotation(c * second), times(stretch, rotation(a * first)));
+const apply = ([a, b, c, d], [x, y]) => [a * x + b * y, c * x + d * y];
+
+function multiply([a, b, c, d], [e, f, g, h]) {
+  return [a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h];
 }
 
-function draw(found, time) {
-  // The view widens with the stretch, so that the circle is not a speck at the start.
-  const svg = $("plane"), M = at(found, time), grown = Math.min(Math.max(time - 1, 0), 1);
-  const place = ruled(svg, 1.6 + grown * (Math.max(found.wide, 1e-9) - 1.6));
-  const ring = (turn) => place(apply(M, [Math.cos(radians(turn)), Math.sin(radians(turn))]));
-  add(svg, "circle", { r: place([1, 0])[0], fill: "none", stroke: GREY, "stroke-width": 0.5, "stroke-dasharray": 1.5 });
-  for (let turn = 0; turn < 360; turn += 3) line(svg, ring(turn), ring(turn + 3), `hsl(${turn} 80% 50%)`, 2.6);
-  for (const [turn, colour] of [[0, BLUE], [90, ORANGE]]) {
-    const [x, y] = ring(turn - found.first), heading = (Math.atan2(y, x) * 180) / Math.PI;
-    line(svg, [0, 0], [x, y], colour, 1.3);
-    if (Math.hypot(x, y) > 5) add(svg, "path", { d: "M1 0L-5 2.6V-2.6z", fill: colour, transform: `translate(${x} ${y}) rotate(${heading})` });
-    const [cx, cy] = ring(turn);
-    add(svg, "circle", { cx, cy, r: 3.6, fill: "#fff", stroke: INK, "stroke-width": 0.6 });
-    add(svg, "text", { x: cx, y: cy + 2, "text-anchor": "middle" }, turn ? "2" : "1");
+// Rounded, so that noise cannot tip an angle over the end of a range.
+const roundedAngle = (vector) => Number(angleOf(vector).toFixed(10));
+
+// Finds the same moves as geometry.py. Entries can be edited, so the page needs the closed form:
+// A is a multiple of a rotation plus a multiple of a reflection.
+function movesOf([a, b, c, d]) {
+  const rotating = [a + d, c - b];
+  const reflecting = [a - d, c + b];
+  const rotatingSize = Math.hypot(...rotating) / 2;
+  const reflectingSize = Math.hypot(...reflecting) / 2;
+  const wide = rotatingSize + reflectingSize;
+  const difference = rotatingSize - reflectingSize;
+  const narrow = Math.abs(difference) > ROUNDING * wide ? difference : 0;
+
+  // The first angle is in [-90, 90), and the second in (-180, 180].
+  const tied = 2 * Math.min(rotatingSize, reflectingSize) <= ROUNDING * wide;
+  const halfDifference = (roundedAngle(rotating) - roundedAngle(reflecting)) / 2;
+  const firstAngle = tied ? 0 : ((halfDifference + 270) % 180) - 90;
+  const rightVector = direction(-firstAngle);
+  const secondAngle = 180 - ((180 - roundedAngle(apply([a, b, c, d], rightVector))) % 360);
+  return { firstAngle, wide, narrow, secondAngle };
+}
+
+// How much of a move, counted from 0, is done at a time from 0 to 3.
+const shareDone = (move, time) => Math.min(Math.max(time - move, 0), 1);
+
+function matrixAt({ firstAngle, wide, narrow, secondAngle }, time) {
+  const first = rotation(shareDone(0, time) * firstAngle);
+  const stretched = shareDone(1, time);
+  const stretch = [1 + stretched * (wide - 1), 0, 0, 1 + stretched * (narrow - 1)];
+  const second = rotation(shareDone(2, time) * secondAngle);
+  return multiply(second, multiply(stretch, first));
+}
+
+function drawArrow(svg, [x, y], colour) {
+  addLine(svg, [0, 0], [x, y], { colour, width: 1.3 });
+  const hasRoomForHead = Math.hypot(x, y) > 5;
+  if (hasRoomForHead) {
+    const transform = `translate(${x} ${y}) rotate(${angleOf([x, y])})`;
+    add(svg, "path", { d: "M1 0L-5 2.6V-2.6z", fill: colour, transform });
   }
 }
 
-function describe(found, time) {
-  const { first, wide, narrow, second } = found, A = at(found, 3);
-  const texts = [
-    `Rotate by ${degrees(first)}`,
-    `Scale by ${figure(wide)} and ${figure(Math.abs(narrow))}${narrow < 0 ? ", and reflect" : ""}`,
-    `Rotate by ${degrees(second)}`,
-  ];
-  [...$("moves").children].forEach((item, k) => {
-    item.textContent = texts[k];
-    item.className = Math.ceil(time) === k + 1 ? "now" : "";
-  });
-  $("outcome").textContent = narrow
-    ? `Areas grow by a factor of ${figure(wide * Math.abs(narrow))}${narrow < 0 ? ", and the plane is turned over" : ""}.`
-    : `The matrix is singular: the circle becomes a ${wide ? "line" : "point"}.`;
-  $("factors").replaceChildren();
-  const parts = { "The matrix": A, "U, last": rotation(second), "Σ": [wide, 0, 0, narrow], "Vᵀ, first": rotation(first) };
-  Object.entries(parts).forEach(([label, M], k) => {
-    if (k) add($("factors"), "span", {}, k > 1 ? "×" : "=");
-    const holder = add($("factors"), "figure");
-    add(holder, "figcaption", {}, label);
-    const grid = add(holder, "span", { class: "matrix", style: "--columns: 2" });
-    for (const value of M) add(grid, "span", {}, figure(value, 100 * (k % 2 ? 1 : wide)));
-  });
+function drawDot(svg, [cx, cy], label) {
+  add(svg, "circle", { cx, cy, r: 3.6, fill: "#fff", stroke: INK, "stroke-width": 0.6 });
+  add(svg, "text", { x: cx, y: cy + 2, "text-anchor": "middle" }, label);
 }
 
-let matrix = DATA.geometry, playing = 0;
+function drawPlane(moves, time) {
+  // The view widens with the stretch, so that the circle is not a speck at the start.
+  const lastReach = Math.max(moves.wide, 1e-9); // a matrix of zeros needs a view too
+  const reach = FIRST_REACH + shareDone(1, time) * (lastReach - FIRST_REACH);
+  const svg = byId("plane");
+  const toStage = resetStage(svg, reach);
+  const soFar = matrixAt(moves, time);
+  const moved = (angle) => toStage(apply(soFar, direction(angle)));
+
+  const [unit] = toStage([1, 0]);
+  const dashed = { fill: "none", stroke: GREY, "stroke-width": 0.5, "stroke-dasharray": 1.5 };
+  add(svg, "circle", { r: unit, ...dashed });
+  for (let angle = 0; angle < 360; angle += 3) {
+    addLine(svg, moved(angle), moved(angle + 3), { colour: `hsl(${angle} 80% 50%)`, width: 2.6 });
+  }
+  drawArrow(svg, moved(0 - moves.firstAngle), BLUE);
+  drawDot(svg, moved(0), "1");
+  drawArrow(svg, moved(90 - moves.firstAngle), ORANGE);
+  drawDot(svg, moved(90), "2");
+}
+
+// Writes the list of moves, and marks the one that is under way.
+function writeMoves({ firstAngle, wide, narrow, secondAngle }, time) {
+  const reflection = narrow < 0 ? ", and reflect" : "";
+  const captions = [
+    `Rotate by ${formatAngle(firstAngle)}`,
+    `Scale by ${formatNumber(wide)} and ${formatNumber(Math.abs(narrow))}${reflection}`,
+    `Rotate by ${formatAngle(secondAngle)}`,
+  ];
+  for (const [move, item] of [...byId("moves").children].entries()) {
+    item.textContent = captions[move];
+    item.className = Math.ceil(time) === move + 1 ? "now" : "";
+  }
+}
+
+function outcome({ wide, narrow }) {
+  if (!narrow) return `The matrix is singular: the circle becomes a ${wide ? "line" : "point"}.`;
+  const turnedOver = narrow < 0 ? ", and the plane is turned over" : "";
+  return `Areas grow by a factor of ${formatNumber(wide * Math.abs(narrow))}${turnedOver}.`;
+}
+
+function addMatrix(parent, label, entries, size) {
+  const figure = add(parent, "figure");
+  add(figure, "figcaption", {}, label);
+  const grid = add(figure, "span", { class: "matrix", style: "--columns: 2" });
+  // The angles were rounded, so these entries have more noise than usual.
+  for (const entry of entries) add(grid, "span", {}, formatNumber(entry, { scale: 100 * size }));
+}
+
+function writeFactors(moves) {
+  const row = byId("factors");
+  row.replaceChildren();
+  addMatrix(row, "The matrix", matrixAt(moves, MOVE_COUNT), moves.wide);
+  add(row, "span", {}, "=");
+  addMatrix(row, "U, last", rotation(moves.secondAngle), 1);
+  add(row, "span", {}, "×");
+  addMatrix(row, "Σ", [moves.wide, 0, 0, moves.narrow], moves.wide);
+  add(row, "span", {}, "×");
+  addMatrix(row, "Vᵀ, first", rotation(moves.firstAngle), 1);
+}
+
 function update() {
-  const found = moves(matrix), time = Number($("time").value);
-  found.narrow *= $("narrow").value / 100;
-  $("narrow-value").textContent = `${$("narrow").value}%`;
-  draw(found, time);
-  describe(found, time);
+  const time = sliderValue("time");
+  const percentKept = sliderValue("narrow");
+  const moves = movesOf(matrix);
+  moves.narrow *= percentKept / 100;
+  byId("narrow-value").textContent = `${percentKept}%`;
+  byId("outcome").textContent = outcome(moves);
+  drawPlane(moves, time);
+  writeMoves(moves, time);
+  writeFactors(moves);
 }
-function stop() {
-  clearInterval(playing);
-  [playing, $("play").textContent] = [0, "Play"];
+
+// Plays on from the slider's time, or from the start if that is at the end.
+function play() {
+  let time = sliderValue("time") % MOVE_COUNT;
+  byId("play").textContent = "Pause";
+  byId("time").step = "any"; // or the slider would round each frame's time
+  timer = setInterval(() => {
+    time += TIME_PER_FRAME;
+    byId("time").value = time;
+    if (time >= MOVE_COUNT) pause();
+    update();
+  }, FRAME_MILLISECONDS);
 }
-entries.forEach((input, i) => {
-  Object.assign(input, { value: matrix[i], required: true, min: -1e20, max: 1e20 });
-  input.oninput = () => {
-    if (entries.every((each) => each.validity.valid)) matrix = entries.map((each) => each.valueAsNumber);
-    update();
-  };
-});
-$("narrow").oninput = update;
-$("time").oninput = () => (stop(), update());
-$("play").onclick = () => {
-  if (playing) return stop();
-  let time = $("time").value % 3;
-  $("play").textContent = "Pause";
-  $("time").step = "any";
-  playing = setInterval(() => {
-    $("time").value = time += 0.012;
-    if (time >= 3) stop();
-    update();
-  }, 20);
+
+function pause() {
+  clearInterval(timer);
+  timer = null;
+  byId("play").textContent = "Play";
+}
+
+// While an entry is half typed, the last valid matrix stays.
+function readEntries() {
+  if (inputs.every((input) => input.validity.valid)) {
+    matrix = inputs.map((input) => input.valueAsNumber);
+  }
+  update();
+}
+
+for (const [i, input] of inputs.entries()) {
+  Object.assign(input, { value: matrix[i], required: true, min: -MAX_ENTRY, max: MAX_ENTRY });
+  input.oninput = readEntries;
+}
+byId("narrow").oninput = update;
+byId("play").onclick = () => (timer === null ? play() : pause());
+byId("time").oninput = () => {
+  pause();
+  update();
 };
-$("time").onfocus = () => ($("time").step = 0.05);
+byId("time").onfocus = () => {
+  byId("time").step = TIME_PER_KEY;
+};
 update();
