@@ -1,128 +1,112 @@
 """Ranking items by a filtered SVD of who chose what.
 
-With B the matrix of ones, D the items' counts, and V and s from the SVD of B with its rows and
-columns damped, a user's scores are ``b D⁻ᵝ V g(s) Vᵀ Dᵝ``. The filter g lets weak components fade.
+Let B have a one wherever a user chose an item, and let D hold the items' counts. V and s come from
+the SVD of B with its rows and columns damped. The scores for a user's row b are
+``b D⁻ᵝ V g(s) Vᵀ Dᵝ``, where the filter g lets weak components fade and β is `ITEM_DAMPING`.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from eckart._base.spans import cut
-from eckart._base.threads import whole_team
+from eckart._apps.ratings.catalogue import Catalogue
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.svd import svd
 
-# Chosen on MovieLens and Last.fm.
-RANK, USER_DAMPING, ITEM_DAMPING, STEEPNESS = 128, 0.4, 0.15, 4
-PIVOT, PIVOT_RATINGS = 20, 80_000  # the component that counts half, at this size of log
+# These were chosen on MovieLens and Last.fm.
+RANK = 128
+USER_DAMPING = 0.4
+ITEM_DAMPING = 0.15
+FILTER_STEEPNESS = 4
+PIVOT = 20  # the component that the filter halves, in a log of up to this many ratings:
+PIVOT_RATINGS = 80_000
+PIVOT_GROWTH = 0.25  # the power of a longer log's size that moves the pivot
+
+NEGLIGIBLE_VALUE = 1e-3  # of the largest singular value; a smaller one cannot be the pivot
 TOL = 0.1  # the weak components are the slow ones, and the filter takes them out
-FEW = 8  # users, who are served before threads could be set up
-BATCH, FIRST_ITEMS, MOST_ITEMS = 512, 512, 4096
+HALF_SUPPORT = 5  # an item with this many ratings has its similarities halved
+MIN_LENGTH = 1e-12  # stands in for a zero vector's, in a cosine
 
 
-def normalised(R: Any, row_power: float, column_power: float) -> tuple[Any, Array]:
-    """Ones where ``R`` has entries, over powers of the rows' and columns' counts; the latter."""
-    lengths = np.diff(R.indptr)
-    counts = np.bincount(R.indices, minlength=R.shape[1]).astype(np.float32)
-    values = np.repeat(lengths.clip(1).astype(np.float32) ** -row_power, lengths)
-    values *= (counts.clip(1) ** -column_power)[R.indices]
-    return sparse.csr_array((values, R.indices, R.indptr), R.shape), counts
-
-
-def leading(M: Any, rank: int) -> Decomposition:
-    return svd(M, min(rank, *M.shape), tol=TOL, progress=False)
-
-
+@dataclass(frozen=True, eq=False)
 class Ranker:
-    def __init__(self, fitted: Decomposition, counts: Array, gains: Array) -> None:
-        self.fitted, self.counts, self.gains = fitted, counts, gains
+    """The filtered SVD, and the item vectors that follow from it."""
+
+    decomposition: Decomposition
+    """Without its left vectors."""
+    counts: Array
+    """How many users chose each item."""
+    gains: Array
+    """The filter's value for each component."""
 
     @staticmethod
-    def fit(R: Any) -> Ranker:
-        M, counts = normalised(R, USER_DAMPING, ITEM_DAMPING)
-        fitted = leading(M, RANK)._without_left()
-        # A longer log supports more components; a tiny one has few to spare.
-        pivot = min(PIVOT * max(R.nnz / PIVOT_RATINGS, 1) ** 0.25, fitted.rank / 2)
-        s = fitted.s / fitted.s[0]
-        half = s[s > 1e-3][: max(int(pivot), 1)][-1]
-        return Ranker(fitted, counts, s**STEEPNESS / (s**STEEPNESS + half**STEEPNESS))
+    def fit(ratings: sparse.csr_array) -> Ranker:
+        """Learn from where a matrix of users by items has entries, whatever their values."""
+        counts = column_counts(ratings)
+        damped = damped_pattern(ratings, counts, row_power=USER_DAMPING, column_power=ITEM_DAMPING)
+        decomposition = rough_svd(damped, RANK)._without_left()
+        return Ranker(decomposition, counts, _filter_gains(decomposition.s, ratings.nnz))
 
     @cached_property
     def vectors(self) -> Array:
         """A row for each item. Cosines between them are similarities."""
-        return np.ascontiguousarray(self.fitted.Vt.T * np.sqrt(self.gains))
+        return np.ascontiguousarray(self.decomposition.Vt.T * np.sqrt(self.gains))
 
     @cached_property
-    def lengths(self) -> Array:
-        return np.asarray(np.linalg.norm(self.vectors, axis=1).clip(1e-12))
-
-    @cached_property
-    def sources(self) -> Array:
+    def taste_vectors(self) -> Array:
         """What choosing each item adds to a user's taste."""
-        return np.asarray(self.vectors * self.counts.clip(1)[:, None] ** -ITEM_DAMPING)
+        damping = self.counts.clip(min=1) ** -ITEM_DAMPING
+        return np.asarray(self.vectors * damping[:, None])
 
     @cached_property
-    def targets(self) -> Catalogue:
-        return Catalogue(self.vectors * self.counts.clip(1)[:, None] ** ITEM_DAMPING)
+    def catalogue(self) -> Catalogue:
+        """The vectors whose products with a taste are the items' scores."""
+        boost = self.counts.clip(min=1) ** ITEM_DAMPING
+        return Catalogue(self.vectors * boost[:, None])
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return np.asarray(np.linalg.norm(self.vectors, axis=1).clip(min=MIN_LENGTH))
+
+    def similarities(self, item: int) -> Array:
+        """Return every item's cosine with one, damped where it rests on few ratings."""
+        direction = self.vectors[item] / self._lengths[item]
+        similarities: Array = self.vectors @ direction
+        similarities *= self.counts / ((self.counts + HALF_SUPPORT) * self._lengths)
+        return similarities
 
 
-class Catalogue:
-    """Finds the items with the largest products with each of many tastes, exactly.
+def _filter_gains(values: Array, rating_count: int) -> Array:
+    """Return a weight for each singular value: near 1 above the pivot's, and near 0 below."""
+    # A longer log supports more components; a tiny one has few to spare.
+    growth = max(rating_count / PIVOT_RATINGS, 1) ** PIVOT_GROWTH
+    pivot = max(int(min(PIVOT * growth, len(values) / 2)), 1)
+    relative = values / values[0]
+    up_to_pivot = relative[relative > NEGLIGIBLE_VALUE][:pivot]
+    powers = relative**FILTER_STEEPNESS
+    return np.asarray(powers / (powers + up_to_pivot[-1] ** FILTER_STEEPNESS))
 
-    Items go longest first, so a user is done once none of the rest is long enough to matter.
-    """
 
-    def __init__(self, vectors: Array) -> None:
-        lengths = np.linalg.norm(vectors, axis=1)
-        self.vectors, self._order = vectors, np.argsort(-lengths, stable=True)
-        self._sorted, self._lengths = vectors[self._order], lengths[self._order]
-        self._places = np.argsort(self._order)
+def column_counts(matrix: sparse.csr_array) -> Array:
+    """Count the entries of each column, in single precision."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1]).astype(np.float32)
 
-    def best(self, tastes: Array, seen: Any, count: int) -> tuple[Array, Array]:
-        """Items and scores, best first, without those in ``seen``. Spare places score -inf."""
-        count = min(count, len(self._order))
-        if 0 < len(tastes) <= FEW:
-            places, scores = self._batch(tastes, seen, count)
-            return self._order[places], scores
-        items = np.empty((len(tastes), count), np.int64)
-        scores = np.empty((len(tastes), count), np.float32)
 
-        def task(batches: Iterator[slice]) -> None:
-            for rows in batches:
-                items[rows], scores[rows] = self._batch(tastes[rows], seen[rows], count)
+def damped_pattern(
+    matrix: sparse.csr_array, counts: Array, *, row_power: float, column_power: float
+) -> sparse.csr_array:
+    """Put a one at each entry, divided by powers of its row's and its column's ``counts``."""
+    row_counts = np.diff(matrix.indptr)
+    row_damping = row_counts.clip(min=1).astype(np.float32) ** -row_power
+    column_damping = counts.clip(min=1) ** -column_power
+    values = np.repeat(row_damping, row_counts)
+    values *= column_damping[matrix.indices]
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
-        with whole_team() as team:
-            team.progress.report("ranking", 0.5)
-            team.run(task, cut(len(tastes), BATCH), team.size)
-        return self._order[items], scores
 
-    def _batch(self, tastes: Array, seen: Any, count: int) -> tuple[Array, Array]:
-        owners = np.repeat(np.arange(len(tastes)), np.diff(seen.indptr))
-        places = self._places[seen.indices]
-        items = np.zeros((len(tastes), count), np.int64)
-        scores = np.full((len(tastes), count), -np.inf, np.float32)
-        reach, first, width = 1.0001 * np.linalg.norm(tastes, axis=1), 0, max(FIRST_ITEMS, count)
-        while first < len(self._order):
-            bar = scores.min(axis=1)
-            active = reach * self._lengths[first] > bar
-            if not len(rows := np.flatnonzero(active)):
-                break
-            block = tastes[rows] @ self._sorted[first : first + width].T
-            inside = (places >= first) & (places < first + width) & active[owners]
-            block[active.cumsum()[owners[inside]] - 1, places[inside] - first] = -np.inf
-            better = block.max(axis=1) > bar[rows]
-            rows, both = rows[better], np.hstack([scores[rows[better]], block[better]])
-            top = np.argpartition(both, -count, axis=1)[:, -count:]
-            kept = np.take_along_axis(items[rows], top.clip(max=count - 1), axis=1)
-            items[rows] = np.where(top < count, kept, top - count + first)
-            scores[rows] = np.take_along_axis(both, top, axis=1)
-            first, width = first + width, max(min(2 * width, MOST_ITEMS), count)
-        order = np.lexsort((items, -scores))
-        return np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1)
+def rough_svd(matrix: sparse.csr_array, rank: int) -> Decomposition:
+    """Find up to ``rank`` leading components, to the loose accuracy that these models need."""
+    return svd(matrix, min(rank, *matrix.shape), tol=TOL, progress=False)

@@ -1,313 +1,262 @@
-"""One model for predicting ratings, recommending items, and showing what they have in common."""
+"""`Recommender`: fitting, evaluating and saving. The questions that it answers are in `queries`."""
 
-from __future__ import annotations
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Self, cast
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
-from functools import cached_property
-from numbers import Real
-from typing import Any, Literal, Self
-
-import numpy as np
 from scipy import sparse
 
-from eckart._apps.ratings import evaluation, predictor
-from eckart._apps.ratings.concepts import Concept, decompose_ratings, describe
-from eckart._apps.ratings.log import Log, are_counts, as_log
-from eckart._apps.ratings.predictor import Predictor
-from eckart._apps.ratings.ranker import Catalogue, Ranker
+from eckart._apps.ratings.evaluation import Evaluation, Split, evaluate_log
+from eckart._apps.ratings.fitted import SAVED_LISTS, Fitted
+from eckart._apps.ratings.inputs import as_log
+from eckart._apps.ratings.queries import RecommenderQueries
 from eckart._apps.ratings.titles import Items
-from eckart._apps.shared.names import Names, as_list
-from eckart._apps.shared.top_n import Scored, largest
-from eckart._base.errors import InputError
+from eckart._apps.shared.names import Names, pack_lists, unpack_lists
 from eckart._base.files import PathLike
-from eckart._base.types import Array
+from eckart._base.public import public
 from eckart._base.validation import require_count
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
-
-MAPPED = 60
-SUPPORT = 5  # an item with this many ratings has its similarities halved
-DISLIKE = -0.5  # the weight of the lowest rating, beside 1 for the highest
+from eckart._io.dialect import Dialect
 
 
-class Recommender:
-    """Learns from who rated, played or bought what. It has nothing to tune.
+@public
+class Recommender(RecommenderQueries):
+    """Recommend items and predict ratings, from who rated, played or bought what.
 
-    Items may be given by id or, where there are titles, by title. They are returned by id.
+    It has nothing to tune. Items may be given by id or, where there are titles, by title. They are
+    returned by id.
+
+    Attributes
+    ----------
+    notes : list of str
+        What was decided while reading.
+
+    Examples
+    --------
+    >>> users = ["ann", "ann", "bob", "cy"]
+    >>> films = ["Alien", "Heat", "Alien", "Amelie"]
+    >>> model = eckart.Recommender().fit(users, films, [5, 4, 5, 3])
+    >>> [film for film, score in model.recommend("bob")]
+    ['Heat', 'Amelie']
     """
 
-    __module__ = "eckart"
-    notes: list[str]
-    """What was decided while reading."""
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._fitted = None
 
     def fit(
         self,
         users: Any,
-        items: Any = None,
-        ratings: Any = None,
+        items: Iterable[Hashable] | str | None = None,
+        ratings: Iterable[float | None] | str | None = None,
         *,
-        timestamps: Any = None,
+        timestamps: Iterable[Any] | str | None = None,
         titles: Any = None,
-        **reading: Any,
+        user: str | None = None,
+        wide: bool | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
+        missing: str | float | Sequence[str | float] = (),
+        keep_totals: bool = False,
+        encoding: str | None = None,
     ) -> Self:
-        """Learn from a log. Of a repeated pair, the latest rating counts.
+        """Learn from a log, in place of any earlier one.
 
         Parameters
         ----------
-        users, items, ratings, timestamps
-            Parallel sequences, with ids of any kind. Without ratings, only ranking is learnt.
-            Or ``users`` alone: a sparse matrix of users by items; or a data frame or file, long or
-            wide. The others may then name its columns.
-        titles
-            A mapping from items to titles, or a file or frame with both.
-        **reading
-            For a frame or file: ``user`` (its column), ``wide``, and the options of `reduce`.
+        users : sequence, sparse matrix, data frame or path
+            The user of each event, with ids of any kind. Or else the whole log: a matrix of users
+            by items, or a long or wide table.
+        items : sequence or str, optional
+            The item of each event, or the table's column that holds it.
+        ratings : sequence or str, optional
+            Likewise, with None or NaN for an item that was seen and not rated. Without any ratings,
+            only the ranking is learnt.
+        timestamps : sequence or str, optional
+            Likewise. Of a repeated pair the latest rating counts: by time, or else by order.
+        titles : mapping, data frame or path, optional
+            The items' titles, by their ids.
+        user : str, optional
+            The table's column that holds the user.
+        wide : bool, optional
+            Whether the table has a row for each user, and not one for each rating.
+        key, delimiter, decimal, header, skip, missing, keep_totals, encoding
+            How to read a file, as for `reduce`. What is not given is worked out. A log's last row
+            is never taken for totals, whatever ``keep_totals`` says.
+
+        Returns
+        -------
+        Recommender
+            This model.
+
+        Raises
+        ------
+        InputError
+            If the log is empty, lacks an id, or has a rating that is not a finite number.
+
+        Examples
+        --------
+        >>> eckart.Recommender().fit(["ann", "ann", "bob"], ["Alien", "Heat", "Alien"], [5, 3, 4])
+        <Recommender: 3 ratings by 2 users of 2 items>
         """
-        known = {}
+        dialect = Dialect(
+            key=key,
+            delimiter=delimiter,
+            decimal=decimal,
+            header=header,
+            skip=skip,
+            missing=cast(tuple[str, ...], missing),  # a Dialect turns each form into this one
+            keep_totals=keep_totals,
+            encoding=encoding,
+        )
+        titles_by_id = {}
         if titles is not None:
-            from eckart._apps.ratings.tables import read_titles
+            from eckart._apps.ratings.tables import read_titles  # which loads Arrow
 
-            known = read_titles(titles)
-        return self._learn(as_log(users, items, ratings, timestamps, reading), known)
-
-    def _learn(self, log: Log, known: Mapping[Any, str]) -> Self:
-        titles: list[str | None] = [None] * len(log.item_names)
-        for place, title in zip(log.item_names.find_all(known), known.values(), strict=True):
-            if place >= 0:
-                titles[place] = title
-        if known and not any(titles):
-            raise InputError(
-                f"No title belongs to a rated item: their ids are like {next(iter(known))!r}, "
-                f"and the log's like {log.item_names.list[0]!r}."
-            )
-        matrix = log.matrix()
-        ranker = Ranker.fit(matrix)
-        rated = log.ratings is not None and not np.isnan(matrix.data).all()
-        self._predictor: Predictor | None = predictor.fit(matrix) if rated else None
-        self._users, self._items = log.user_names, Items(log.item_names, titles)
-        self._matrix, self._ranker, self.notes = matrix, ranker, log.notes
-        vars(self).pop("_graded", None)
+            titles_by_id = read_titles(titles)
+        log = as_log(
+            users, items, ratings, timestamps=timestamps, user=user, wide=wide, dialect=dialect
+        )
+        self._fitted = Fitted.learn(log, titles_by_id)
+        self.notes = log.notes
         return self
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("_users", "_items", "_matrix", "_ranker", "_predictor"):
-            raise InputError("This Recommender has learnt nothing yet. Call fit first.")
-        raise AttributeError(f"'Recommender' object has no attribute {name!r}")
-
-    @property
-    def users(self) -> list[Any]:
-        return list(self._users.list)
-
-    @property
-    def items(self) -> list[Any]:
-        return list(self._items.names.list)
-
-    def title(self, item: Any) -> str:
-        """Its title, or else its id as text."""
-        return self._items.title(self._items.find(item))
-
-    def predict(self, users: Any, items: Any) -> Array:
-        """The rating for each pair of ids; either side may be a single id. An unknown user or
-        item is taken to be like the average of those with few ratings."""
-        rows = self._users.find_all(_several(users, self._users))
-        columns = self._items.names.find_all(_several(items, self._items.names))
-        if len(rows) != len(columns) and 1 not in (len(rows), len(columns)):
-            raise InputError(f"There are {len(rows)} users and {len(columns)} items. Give pairs.")
-        return self._rated().predict(*np.broadcast_arrays(rows, columns))
-
-    def recommend(
-        self, users: Any = None, n: int = 10, *, by: Literal["interest", "rating"] = "interest"
-    ) -> list[Any]:
-        """For each of ``users``, or for all, up to ``n`` unseen items and scores, best first.
-
-        They are ranked by how likely the user is to choose them, or by the predicted rating. An
-        unknown user gets the most popular or best rated. One id, not in a list, gets one list.
-        """
-        if by not in ("interest", "rating"):
-            raise InputError(f"by={by!r} is not 'interest' or 'rating'.")
-        several = users is None or _several(users, self._users)
-        rows = np.arange(len(self._users)) if users is None else self._users.find_all(several)
-        items, scores = (self._top if by == "interest" else self._best_rated)(
-            rows, require_count(n)
-        )
-        lists = list(map(self._scored, items.tolist(), scores.tolist(), strict=True))
-        return lists if users is None or several is users else lists[0]
-
-    def recommend_for(self, ratings: Mapping[Any, float] | Iterable[Any], n: int = 10) -> Scored:
-        """For a new user, from their ratings or the items that they liked, with no refit."""
-        items, scores = self._by_taste(self._row(*self._profile(ratings)), require_count(n))
-        return self._scored(items[0].tolist(), scores[0].tolist())
-
-    def because(self, user: Any, item: Any, n: int = 3) -> Scored:
-        """The items that add most to ``item``'s score, for a user or a new user's ratings."""
-        if _several(user, self._users) is user:
-            places, weights = self._profile(user)
-        else:
-            places = self._seen(self._users.find_all([user])).indices
-            weights = np.ones(len(places))
-        parts = weights * (
-            self._ranker.sources[places] @ self._ranker.targets.vectors[self._items.find(item)]
-        )
-        top = [
-            i for i in largest(parts * (weights > 0), require_count(n)) if parts[i] > 0 < weights[i]
-        ]
-        return self._scored(places[top].tolist(), parts[top].tolist())
-
-    def similar(self, item: Any, n: int = 10) -> Scored:
-        """Those that the same people choose, by a cosine that is damped for rarely rated items."""
-        place, ranker = self._items.find(item), self._ranker
-        scores = ranker.vectors @ (ranker.vectors[place] / ranker.lengths[place])
-        scores *= ranker.counts / ((ranker.counts + SUPPORT) * ranker.lengths)
-        scores[place] = -np.inf
-        top = largest(scores, require_count(n))
-        return self._scored(top.tolist(), scores[top].tolist())
-
-    def concepts(self, rank: int | None = None, n: int = 5) -> list[Concept]:
-        """From the SVD with zeros for the unrated; by default, up to 10 above the noise."""
-        mean = self._predictor.scale[0] if self._predictor else 1
-        result = decompose_ratings(self._matrix, mean, rank)
-        return describe(result, self._users, self._items.names, require_count(n))
 
     @classmethod
     def evaluate(
         cls,
         users: Any,
-        items: Any = None,
-        ratings: Any = None,
+        items: Iterable[Hashable] | str | None = None,
+        ratings: Iterable[float | None] | str | None = None,
         *,
-        timestamps: Any = None,
-        split: Literal["random", "time"] = "random",
+        timestamps: Iterable[Any] | str | None = None,
+        split: Split = "random",
         test: float = 0.2,
         n: int = 10,
         seed: int = 0,
-        **reading: Any,
-    ) -> evaluation.Evaluation:
-        """Hold out the share ``test`` of a log, at random or the latest, and fit to the rest."""
-        log = as_log(users, items, ratings, timestamps, reading)
-        train, held_out = evaluation.split(log, split, test, seed)
-        return evaluation.evaluate(
-            cls()._learn(train, {}), train, held_out, require_count(n), log.notes
+        user: str | None = None,
+        wide: bool | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
+        missing: str | float | Sequence[str | float] = (),
+        keep_totals: bool = False,
+        encoding: str | None = None,
+    ) -> Evaluation:
+        """Hold out part of a log, fit a model to the rest, and compare it with simple baselines.
+
+        Parameters
+        ----------
+        users, items, ratings, timestamps
+            The log, as for `fit`.
+        split : {"random", "time"}
+            Hold out random rows, or the latest ones.
+        test : float
+            The share of the rows to hold out.
+        n : int
+            The length of the lists that are scored.
+        seed : int
+            For a random split.
+        user, wide, key, delimiter, decimal, header, skip, missing, keep_totals, encoding
+            How to read a table, as for `fit`.
+
+        Returns
+        -------
+        Evaluation
+            The errors of the predicted ratings, and the quality of the lists.
+
+        Examples
+        --------
+        >>> ratings = np.repeat([[5, 5, 1, 1], [1, 1, 5, 5]], 50, axis=0)
+        >>> result = eckart.Recommender.evaluate(ratings)
+        >>> result.tested_on, result.rmse < result.bias_rmse / 2
+        (80, True)
+        """
+        n = require_count(n)
+        dialect = Dialect(
+            key=key,
+            delimiter=delimiter,
+            decimal=decimal,
+            header=header,
+            skip=skip,
+            missing=cast(tuple[str, ...], missing),  # a Dialect turns each form into this one
+            keep_totals=keep_totals,
+            encoding=encoding,
         )
+        log = as_log(
+            users, items, ratings, timestamps=timestamps, user=user, wide=wide, dialect=dialect
+        )
+        return evaluate_log(log, how=split, share=test, seed=seed, n=n)
 
     def save(self, path: PathLike) -> None:
-        """Write an ``.npz`` for ``eckart.load``. It holds the ids, the titles and every rating."""
-        matrix, ranker = self._matrix, self._ranker
-        arrays = {"ratings": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
-        arrays |= {
-            "counts": ranker.counts,
-            "gains": ranker.gains,
-            "titles": Names(self._items.titles).packed(),
-        }
-        arrays |= {"users": self._users.packed(), "items": self._items.names.packed()}
-        for name, array in asdict(self._predictor).items() if self._predictor else ():
-            arrays[f"rating_{name}"] = array
-        ranker.fitted._save(path, SavedModel("recommender", arrays, {"notes": self.notes}))
+        """Write the model for `eckart.load`. It holds the ids, the titles and every rating.
+
+        Parameters
+        ----------
+        path : str or path
+            The ``.npz`` file.
+
+        Raises
+        ------
+        InputError
+            If an id is not text, a number or a tuple of those.
+
+        Examples
+        --------
+        >>> eckart.Recommender().fit(["ann", "bob"], ["Alien", "Heat"]).save("model.npz")
+        >>> eckart.load("model.npz").items
+        ['Alien', 'Heat']
+        """
+        fitted = self._require_fitted()
+        saved = SavedModel("recommender", pack_lists(fitted.entries()), {"notes": self.notes})
+        fitted.ranker.decomposition._save(path, saved)
 
     def __repr__(self) -> str:
-        return f"<Recommender: {self._summary()}>" if "_matrix" in vars(self) else "Recommender()"
+        if self._fitted is None:
+            return "Recommender()"
+        return f"<Recommender: {self._summary()}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give pickle plain data in place of the private classes."""
+        state = dict(vars(self))
+        if self._fitted is not None:
+            state["_fitted"] = (self._fitted.entries(), self._fitted.ranker.decomposition)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_fitted"] is not None:
+            entries, decomposition = state["_fitted"]
+            self._fitted = Fitted.from_entries(entries, decomposition)
+
+    # The command line reads the rest.
+
+    @property
+    def _users(self) -> Names:
+        return self._require_fitted().users
+
+    @property
+    def _items(self) -> Items:
+        return self._require_fitted().items
+
+    @property
+    def _matrix(self) -> sparse.csr_array:
+        return self._require_fitted().matrix
 
     def _summary(self) -> str:
-        (users, items), kind = self._matrix.shape, "ratings" if self._predictor else "choices"
-        return f"{self._matrix.nnz:,} {kind} by {users:,} users of {items:,} items"
-
-    def _rated(self) -> Predictor:
-        if self._predictor is None:
-            raise InputError(
-                "This model was fitted without ratings, so it can only rank. Give it some."
-            )
-        return self._predictor
-
-    def _scored(self, places: list[int], scores: list[float]) -> Scored:
-        names = self._items.names.list
-        return [(names[i], x) for i, x in zip(places, scores, strict=True) if x > -np.inf]
-
-    def _row(self, places: Array, weights: Array) -> Any:
-        return sparse.csr_array((weights, places, [0, len(places)]), (1, len(self._ranker.counts)))
-
-    def _seen(self, rows: Array) -> Any:
-        """Ones; an unknown user, at -1, has none."""
-        if len(rows) == 1 and rows[0] >= 0:  # SciPy's indexing would take longer than the ranking
-            places = self._matrix.indices[slice(*self._matrix.indptr[rows[0] : rows[0] + 2])]
-            return self._row(places, np.ones(len(places), np.float32))
-        part = self._matrix[rows.clip(0)]
-        ones = np.repeat((rows >= 0).astype(np.float32), np.diff(part.indptr))
-        seen = sparse.csr_array((ones, part.indices, part.indptr), part.shape)
-        seen.eliminate_zeros()
-        return seen
-
-    def _top(self, rows: Array, n: int) -> tuple[Array, Array]:
-        return self._by_taste(self._seen(rows), n)
-
-    def _by_taste(self, seen: Any, n: int) -> tuple[Array, Array]:
-        tastes = seen @ self._ranker.sources
-        items, scores = self._ranker.targets.best(tastes, seen, n)
-        if len(blank := np.flatnonzero(~tastes.any(axis=1))):
-            items[blank], scores[blank] = self._popular(seen[blank], n)
-        return items, scores
-
-    def _popular(self, seen: Any, n: int) -> tuple[Array, Array]:
-        shares = Catalogue(self._ranker.counts[:, None] / len(self._users))
-        return shares.best(np.ones((seen.shape[0], 1), np.float32), seen, n)
-
-    def _best_rated(self, rows: Array, n: int) -> tuple[Array, Array]:
-        model = self._rated()
-        tastes = model.users[rows]
-        own, tastes[:, 0] = tastes[:, :1].copy(), 1
-        items, scores = Catalogue(model.items[:-1]).best(tastes, self._seen(rows), n)
-        return items, np.where(
-            scores > -np.inf, model.as_ratings((own + scores).clip(-1e9)), -np.inf
-        )
-
-    @cached_property
-    def _graded(self) -> bool:
-        return self._predictor is not None and not are_counts(self._matrix.data)
-
-    def _profile(self, ratings: Any) -> tuple[Array, Array]:
-        """Items and weights: a rating above the middle of the scale draws, one below repels."""
-        given = (
-            ratings.items()
-            if hasattr(ratings, "items")
-            else ((item, None) for item in _several(ratings, self._items.names))
-        )
-        mean, _, low, high = self._rated().scale if self._graded else (0, 0, 0, 0)
-        middle, weights = min((low + high) / 2, mean), {}
-        for item, rating in given:
-            if rating is not None and not (isinstance(rating, Real) and np.isfinite(float(rating))):
-                raise InputError(f"The rating {rating!r:.40} of {item!r:.60} is not a number.")
-            weight = (
-                1 if rating is None or high == low else (float(rating) - middle) / (high - middle)
-            )
-            weights[self._items.find(item)] = min(max(weight, DISLIKE), 1)
-        return np.array(list(weights), np.int32), np.array(list(weights.values()), np.float32)
-
-    def _named_vectors(self, items: Sequence[Any] | None) -> tuple[list[str], Array]:
-        places = (
-            largest(self._ranker.counts, MAPPED)
-            if items is None
-            else [self._items.find(item) for item in items]
-        )
-        return [self._items.title(place) for place in places], self._ranker.vectors[places]
+        fitted = self._require_fitted()
+        user_count, item_count = fitted.matrix.shape
+        events = "choices" if fitted.predictor is None else "ratings"
+        return f"{fitted.matrix.nnz:,} {events} by {user_count:,} users of {item_count:,} items"
 
 
-def _several(given: Any, names: Names) -> Any:
-    """``given`` itself if it is many ids, and else a list of the one."""
-    single = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-    return [given] if single or (isinstance(given, tuple) and given in names.index) else given
-
-
-def restore(fitted: Decomposition, saved: SavedModel) -> Recommender:
-    arrays, model = saved.arrays, Recommender()
-    users, items, titles = (Names.unpacked(arrays[name]) for name in ("users", "items", "titles"))
-    model._users = users
-    model._items = Items(items, as_list(titles.list))
+def restore(decomposition: Decomposition, saved: SavedModel) -> Recommender:
+    """Rebuild the model that `Recommender.save` wrote."""
+    model = Recommender()
+    model._fitted = Fitted.from_entries(unpack_lists(saved.arrays, SAVED_LISTS), decomposition)
     model.notes = saved.facts["notes"]
-    entries = arrays["ratings"], arrays["indices"], arrays["indptr"]
-    model._matrix = sparse.csr_array(entries, (len(users), len(items)))
-    model._matrix.check_format()
-    model._ranker, model._predictor = Ranker(fitted, arrays["counts"], arrays["gains"]), None
-    if "rating_scale" in arrays:
-        model._predictor = Predictor(
-            *(arrays[f"rating_{name}"] for name in ("users", "items", "scale"))
-        )
     return model

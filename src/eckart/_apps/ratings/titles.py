@@ -1,58 +1,115 @@
 """Finding an item by its id or by its title, as people type it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any
 
-from eckart._apps.shared.names import Names, suggestions
+from eckart._apps.shared.names import UNKNOWN, Names, suggestions
 from eckart._base.errors import InputError
 
+# The most titles that an error lists: of those that match, and of those that contain the query.
+MAX_MATCHES = 6
+MAX_CONTAINING = 3
 
-def _folded(title: str) -> str:
-    plain = re.sub(r"[\u0300-\u036f']", "", unicodedata.normalize("NFKD", title.casefold()))
-    return " ".join(re.findall(r"\w+", plain))
-
-
-def _short(title: str) -> str:
-    """Without the year and the article: "Matrix, The (1999)" and "the matrix" are both "matrix"."""
-    bare = re.sub(r"(?i),\s*(the|an?)$", "", title.partition(" (")[0].strip())
-    return re.sub("^(the|an?) ", "", _folded(bare))
+_ACCENT_OR_APOSTROPHE = re.compile(r"[\u0300-\u036f']")
+_LEADING_ARTICLE = re.compile(r"^(the|an?) ")
+_TRAILING_ARTICLE = re.compile(r",\s*(the|an?)$", re.IGNORECASE)
+_YEAR = re.compile(r"\([0-9]{4}\)")
 
 
 class Items:
-    def __init__(self, names: Names, titles: list[str | None]) -> None:
-        self.names, self.titles = names, titles
+    """The items' ids, and their titles where they have any."""
 
-    def title(self, place: int) -> str:
-        return self.titles[place] or str(self.names.list[place])
+    def __init__(self, names: Names, titles: list[str | None]) -> None:
+        self.names = names
+        self.titles = titles
+
+    @staticmethod
+    def with_titles(names: Names, titles_by_id: Mapping[Hashable, str]) -> Items:
+        """Give the items their titles. Those of other items are dropped."""
+        titles: list[str | None] = [None] * len(names)
+        positions = names.find_all(titles_by_id)
+        for position, title in zip(positions, titles_by_id.values(), strict=True):
+            if position != UNKNOWN:
+                titles[position] = title
+        if titles_by_id and not any(titles):
+            example = next(iter(titles_by_id))
+            raise InputError(
+                f"No title belongs to a rated item: their ids are like {example!r}, "
+                f"and the log's like {names.list[0]!r}."
+            )
+        return Items(names, titles)
+
+    def title(self, position: int) -> str:
+        """Return an item's title, or else its id as text."""
+        return self.titles[position] or str(self.names.list[position])
+
+    def find(self, item: Hashable) -> int:
+        """Return the position of the one item with this id or title, or refuse with advice."""
+        position = self.names.find(item)
+        if position != UNKNOWN:
+            return position
+        query = str(item)
+        matches = self._matching(query)
+        if not matches:
+            raise InputError(f"There is no item {query!r:.80}.{self._suggestions(query)}")
+        if len(matches) > 1:
+            choices = ", ".join(
+                f"{self.title(match)!r} (id {self.names.list[match]})"
+                for match in matches[:MAX_MATCHES]
+            )
+            raise InputError(f"{query!r:.80} could be {choices}. Give the whole title or the id.")
+        return matches[0]
+
+    def _matching(self, query: str) -> list[int]:
+        """Find the items with this whole title; or else with its short form, and any year in it."""
+        whole_matches = self._by_whole_title.get(_fold(query))
+        if whole_matches:
+            return whole_matches
+        short_matches = self._by_short_title.get(_shorten(query), [])
+        year = _YEAR.search(query)
+        if year is None:
+            return short_matches
+        return [match for match in short_matches if year[0] in self.title(match)]
+
+    def _suggestions(self, query: str) -> str:
+        """Offer the shortest titles that contain the query, and near spellings."""
+        by_title = self._by_short_title
+        short_query = _shorten(query)
+        containing = [title for title in by_title if short_query and short_query in title]
+        return suggestions(
+            short_query,
+            by_title,
+            found=sorted(containing, key=len)[:MAX_CONTAINING],
+            shown=lambda title: self.title(by_title[title][0]),
+        )
 
     @cached_property
-    def _by_title(self) -> list[dict[str, list[int]]]:
-        forms: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
-        for place in range(len(self.names)):
-            forms[0][_folded(self.title(place))].append(place)
-            forms[1][_short(self.title(place))].append(place)
-        return forms
+    def _by_whole_title(self) -> dict[str, list[int]]:
+        return self._group_by(_fold)
 
-    def find(self, item: Any) -> int:
-        if (place := self.names.find(item)) >= 0:
-            return place
-        text, (whole, short) = str(item), self._by_title
-        year = re.search(r"\([0-9]{4}\)", text)
-        found = whole.get(_folded(text)) or [
-            p for p in short.get(_short(text), ()) if not year or year[0] in self.title(p)
-        ]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = ", ".join(f"{self.title(p)!r} (id {self.names.list[p]})" for p in found[:6])
-            raise InputError(f"{text!r:.80} could be {choices}. Give the whole title or the id.")
-        within = [key for key in short if _short(text) and _short(text) in key]
-        near = suggestions(
-            _short(text), short, sorted(within, key=len)[:3], lambda key: self.title(short[key][0])
-        )
-        raise InputError(f"There is no item {text!r:.80}.{near}")
+    @cached_property
+    def _by_short_title(self) -> dict[str, list[int]]:
+        return self._group_by(_shorten)
+
+    def _group_by(self, simplify: Callable[[str], str]) -> dict[str, list[int]]:
+        groups = defaultdict(list)
+        for position in range(len(self.names)):
+            groups[simplify(self.title(position))].append(position)
+        return groups
+
+
+def _fold(title: str) -> str:
+    """Reduce a title to its words, without case, accents or punctuation."""
+    decomposed = unicodedata.normalize("NFKD", title.casefold())
+    plain = _ACCENT_OR_APOSTROPHE.sub("", decomposed)
+    return " ".join(re.findall(r"\w+", plain))
+
+
+def _shorten(title: str) -> str:
+    """Drop the year and the article too: "Matrix, The (1999)" and "the matrix" give "matrix"."""
+    before_brackets = title.partition(" (")[0].strip()
+    folded = _fold(_TRAILING_ARTICLE.sub("", before_brackets))
+    return _LEADING_ARTICLE.sub("", folded)

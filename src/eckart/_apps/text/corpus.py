@@ -1,6 +1,4 @@
-"""Named texts from files, folders and iterables, read as they are needed."""
-
-from __future__ import annotations
+"""Reading texts from files, folders and iterables, as they are needed."""
 
 import json
 import lzma
@@ -10,29 +8,43 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TextIO
 
 import numpy as np
 
 from eckart._base.errors import InputError
-from eckart._base.files import reading
+from eckart._base.files import PathLike, reading
 from eckart._io.dialect import Dialect
+from eckart._io.frames import is_frame
 from eckart._io.packed import unpacked
 from eckart._io.text import as_text
 
-Named = tuple[Any, str]
-"""A text's id, or None for its position; and the text."""
+type Corpus = PathLike | Iterable[PathLike] | Mapping[Any, str]
+"""A file or a folder; an iterable of texts or of paths; or a mapping from ids to texts."""
+type Split = Literal["auto", "line", "paragraph", "file"]
+type Document = tuple[Any, str]
+"""An id and a text. The id is None if the text is known only by its position."""
+type Record = dict[str, Any]
 
-PIECE = 2_000_000
 SPLITS = ("auto", "line", "paragraph", "file")
-_PACKED, _JSON, _TABLES = (".gz", ".bz2", ".xz", ".dz"), (".jsonl", ".ndjson"), (".csv", ".tsv")
-_TEXT_FIELDS, _ID_FIELDS = ("text", "content", "body", "abstract"), ("id", "_id", "name", "title")
-_PARAGRAPH = re.compile(r"\n[ \t]*\n\s*")
+PIECE = 2_000_000  # characters that are read at a time; a longer paragraph or line is cut
+MAX_PARAGRAPH_LINES = 100  # on average; rarer blank lines are taken to be strays
+SAMPLE_RECORDS = 100  # the first ones show which field holds the text
+
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".dz")
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_KNOWN_SUFFIXES = (".txt", ".md", *_COMPRESSED_SUFFIXES, *_JSON_SUFFIXES, *_TABLE_SUFFIXES)
+_TEXT_FIELDS = ("text", "content", "body", "abstract")
+_ID_FIELDS = ("id", "_id", "name", "title")
+_PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n\s*")
 
 
-@dataclass(frozen=True)
-class Reading:
-    split: str = "auto"
+@dataclass(frozen=True, kw_only=True)
+class CorpusOptions:
+    """What a user can say about the files of a corpus. `DocumentIndex.fit` describes each."""
+
+    split: Split = "auto"
     text_field: str | None = None
     id_field: str | None = None
     encoding: str | None = None
@@ -40,136 +52,205 @@ class Reading:
     def __post_init__(self) -> None:
         if self.split not in SPLITS:
             raise InputError(f"split={self.split!r} is not one of {', '.join(map(repr, SPLITS))}.")
-        Dialect(encoding=self.encoding)
+        Dialect(encoding=self.encoding)  # refuses an unknown encoding
 
 
-def read_corpus(source: Any, how: Reading, notes: list[str], whole_files: bool) -> Iterator[Named]:
-    """``whole_files`` says whether each of several files is by default one text."""
-    if isinstance(source, str | os.PathLike):
-        if isinstance(source, str) and not os.path.exists(source):
-            raise InputError(f"There is no file {source!r:.60}. To give a text, put it in a list.")
-        source = [Path(source)]
-    elif isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
-        source = list(map(Path, source))
-    if hasattr(source, "columns") or not isinstance(source, Iterable):
-        raise InputError(f"A {type(source).__name__} is no corpus. Give texts, or paths.")
-    several = isinstance(source, list | tuple) and len(source) > 1
-    pairs: Any = (
-        source.items() if isinstance(source, Mapping) else ((None, each) for each in source)
-    )
-    for position, (name, each) in enumerate(pairs):
-        if isinstance(each, str):
-            yield name, each
-        elif not isinstance(each, os.PathLike):
-            raise InputError(f"Entry {position} is {each!r:.40}, which is neither text nor a path.")
-        elif os.path.isdir(each):
-            yield from _from_folder(Path(each), how, notes, whole_files)
-        else:
-            yield from _from_file(
-                Path(each), str(each) if several else None, how, whole_files and several
+def read_corpus(
+    source: Corpus, options: CorpusOptions, notes: list[str], *, whole_files: bool
+) -> Iterator[Document]:
+    """Yield each text with its id, and add to ``notes`` what was passed over.
+
+    ``whole_files`` says whether each of several files is by default one text.
+    """
+    entries = _as_entries(source)
+    several = isinstance(entries, list | tuple) and len(entries) > 1
+    named_entries: Iterable[tuple[Any, object]]
+    if isinstance(entries, Mapping):
+        named_entries = entries.items()
+    else:
+        named_entries = ((None, entry) for entry in entries)
+
+    for position, (name, entry) in enumerate(named_entries):
+        if isinstance(entry, str):
+            yield name, entry
+        elif not isinstance(entry, os.PathLike):
+            raise InputError(
+                f"Entry {position} is {entry!r:.40}, which is neither text nor a path."
             )
+        elif os.path.isdir(entry):
+            yield from _read_folder(Path(entry), options, notes, whole_files=whole_files)
+        elif several:
+            yield from _read_file(Path(entry), str(entry), options, whole=whole_files)
+        else:
+            yield from _read_file(Path(entry), None, options, whole=False)
 
 
-def _names_a_file(text: Any) -> bool:
-    endings = (".txt", ".md", *_PACKED, *_JSON, *_TABLES)
-    return isinstance(text, str) and text.lower().endswith(endings) and os.path.isfile(text)
+def _as_entries(source: Corpus) -> Iterable[object]:
+    """Return an iterable or a mapping in which every string is a text, and no longer a path."""
+    if isinstance(source, str) and not os.path.exists(source):
+        raise InputError(f"There is no file {source!r:.60}. To give a text, put it in a list.")
+    if isinstance(source, str | os.PathLike):
+        return [Path(source)]
+    if isinstance(source, list | tuple) and all(map(_names_a_file, source)):
+        return [Path(name) for name in source]
+    if is_frame(source) or not isinstance(source, Iterable):
+        raise InputError(f"A {type(source).__name__} is no corpus. Give texts, or paths.")
+    return source
 
 
-def _from_folder(folder: Path, how: Reading, notes: list[str], whole: bool) -> Iterator[Named]:
+def _names_a_file(entry: object) -> bool:
+    if not isinstance(entry, str):
+        return False
+    return entry.lower().endswith(_KNOWN_SUFFIXES) and os.path.isfile(entry)
+
+
+def _read_folder(
+    folder: Path, options: CorpusOptions, notes: list[str], *, whole_files: bool
+) -> Iterator[Document]:
+    """Read every file below a folder, except hidden ones and those that do not start as text."""
     skipped = []
     for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        if path.is_file() and not any(part.startswith(".") for part in name.parts):
-            texts = _from_file(path, name.as_posix(), how, whole)
-            try:
-                first = list(islice(texts, 1))
-            except InputError:
-                skipped.append(name.as_posix())
-            else:
-                yield from chain(first, texts)
+        relative = path.relative_to(folder)
+        is_hidden = any(part.startswith(".") for part in relative.parts)
+        if is_hidden or not path.is_file():
+            continue
+        documents = _read_file(path, relative.as_posix(), options, whole=whole_files)
+        try:
+            first = list(islice(documents, 1))
+        except InputError:
+            skipped.append(relative.as_posix())
+        else:
+            yield from chain(first, documents)
     if skipped:
         notes.append(
             f"Passed over {len(skipped):,} file(s) with no text to read, such as {skipped[0]!r}."
         )
 
 
-def _from_file(path: Path, name: str | None, how: Reading, whole: bool) -> Iterator[Named]:
+def _read_file(
+    path: Path, name: str | None, options: CorpusOptions, *, whole: bool
+) -> Iterator[Document]:
+    """Read one file. If it has a ``name``, texts without an id are called "name:1" and so on."""
     with reading(path, "a text file", lzma.LZMAError), unpacked(path) as file:
+        documents = _parse(file, path, name or path.name, options, whole=whole)
         try:
-            for number, (own, text) in enumerate(_texts(file, path, name, how, whole), 1):
-                yield own if own is not None else name and f"{name}:{number}", text
+            for number, (document_id, text) in enumerate(documents, 1):
+                if document_id is None and name:
+                    document_id = f"{name}:{number}"
+                yield document_id, text
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
 
-def _texts(file: Any, path: Path, name: str | None, how: Reading, whole: bool) -> Iterator[Named]:
-    ending = Path(path.stem if path.suffix.lower() in _PACKED else path.name).suffix.lower()
-    if ending in _TABLES:
-        yield from _from_records(_table_rows(file, how), how)
+def _parse(
+    file: Any, path: Path, name: str, options: CorpusOptions, *, whole: bool
+) -> Iterator[Document]:
+    """Read an open file in the format that its suffix names."""
+    if path.suffix.lower() in _COMPRESSED_SUFFIXES:
+        path = path.with_suffix("")
+    suffix = path.suffix.lower()
+    if suffix in _TABLE_SUFFIXES:
+        yield from _from_records(_table_rows(file, options.encoding), options)
         return
-    with as_text(file, how.encoding) as text:
-        if ending in _JSON:
-            yield from _from_records(_json_lines(text), how)
-        elif how.split == "file" or (whole and how.split == "auto"):
-            yield name or path.name, text.read()
+    with as_text(file, options.encoding) as text:
+        if suffix in _JSON_SUFFIXES:
+            yield from _from_records(_json_lines(text), options)
+        elif options.split == "file" or (whole and options.split == "auto"):
+            yield name, text.read()
         else:
-            yield from ((None, part) for part in _parts(text, how.split))
+            for part in _paragraphs_or_lines(text, options.split):
+                yield None, part
 
 
-def _parts(file: Any, split: str) -> Iterator[str]:
-    """Paragraphs if blank lines set some apart, and else lines. One that is endless is cut."""
-    rest = ""
+def _paragraphs_or_lines(file: TextIO, split: Split) -> Iterator[str]:
+    """Yield the parts of a text file that are not blank."""
+    unfinished = ""
     while piece := file.read(PIECE):
         if split == "auto":
-            spaced = len(_PARAGRAPH.findall(piece.strip())) > piece.count("\n") / 100
-            split = "paragraph" if spaced else "line"
-        rest += piece
-        *parts, rest = _PARAGRAPH.split(rest) if split == "paragraph" else rest.split("\n")
-        if len(rest) > PIECE:
-            cut = rest.rfind(" ") + 1 or len(rest)
-            parts, rest = [*parts, rest[:cut]], rest[cut:]
+            split = _guess_split(piece)
+        if split == "paragraph":
+            parts = _PARAGRAPH_BREAK.split(unfinished + piece)
+        else:
+            parts = (unfinished + piece).split("\n")
+        unfinished = parts.pop()
+        if len(unfinished) > PIECE:
+            after_last_space = unfinished.rfind(" ") + 1
+            end = after_last_space or len(unfinished)
+            parts.append(unfinished[:end])
+            unfinished = unfinished[end:]
         yield from filter(str.strip, parts)
-    yield from filter(str.strip, [rest])
+    if unfinished.strip():
+        yield unfinished
 
 
-def _json_lines(file: Any) -> Iterator[dict[str, Any]]:
+def _guess_split(sample: str) -> Split:
+    """Choose paragraphs if blank lines set some apart, and else lines."""
+    break_count = len(_PARAGRAPH_BREAK.findall(sample.strip()))
+    line_count = sample.count("\n")
+    return "paragraph" if break_count * MAX_PARAGRAPH_LINES > line_count else "line"
+
+
+def _json_lines(file: TextIO) -> Iterator[Record]:
     for number, line in enumerate(file, 1):
+        if not line.strip():
+            continue
         try:
-            record = json.loads(line) if line.strip() else None
+            value = json.loads(line)
         except ValueError as error:
             raise InputError(f"Line {number} is not JSON ({error}).") from None
-        if record is not None:
-            yield record if isinstance(record, dict) else {"text": record}
+        if isinstance(value, dict):
+            yield value
+        elif value is not None:
+            yield {"text": value}
 
 
-def _table_rows(file: Any, how: Reading) -> Iterator[dict[str, Any]]:
+def _table_rows(file: Any, encoding: str | None) -> Iterator[Record]:
     from eckart._io.delimited import read_pieces
 
-    dialect = Dialect(header=True, header_words=bool, keep_totals=True, encoding=how.encoding)
-    for table in read_pieces(file, PIECE, dialect, lambda found: np.ones(len(found.heading), bool)):
-        for row in zip(*(column.to_pylist() for column in table.labels.values()), strict=True):
+    dialect = Dialect(header=True, header_words=bool, keep_totals=True, encoding=encoding)
+    tables = read_pieces(file, PIECE, dialect, lambda found: np.ones(len(found.heading), bool))
+    for table in tables:
+        columns = [column.to_pylist() for column in table.labels.values()]
+        for row in zip(*columns, strict=True):
             yield dict(zip(table.labels, row, strict=True))
 
 
-def _from_records(records: Iterator[dict[str, Any]], how: Reading) -> Iterator[Named]:
+def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator[Document]:
+    """Take each record's text and id."""
+    sample = list(islice(records, SAMPLE_RECORDS))
+    text_field, id_field = _choose_fields(sample, options)
+    for number, record in enumerate(chain(sample, records), 1):
+        text = record.get(text_field) or ""
+        if not isinstance(text, str):
+            raise InputError(f"In record {number}, {text_field!r} is {text!r:.40} and not text.")
+        document_id = record.get(id_field) if id_field else None
+        if not isinstance(document_id, str | int | None):
+            document_id = json.dumps(document_id)
+        yield document_id, text
+
+
+def _choose_fields(sample: list[Record], options: CorpusOptions) -> tuple[str, str | None]:
+    """Return the field that holds the text, and the one that holds the id if there is one."""
     from eckart._io.table import find_column
 
-    first = list(islice(records, 100))
-    sizes = {
-        key: sum(len(r[key]) for r in first if isinstance(r.get(key), str))
-        for key in dict.fromkeys(chain(*first))
-    }
-    if not any(sizes.values()):
+    text_sizes = dict.fromkeys(chain(*sample), 0)
+    for record in sample:
+        for field, value in record.items():
+            if isinstance(value, str):
+                text_sizes[field] += len(value)
+    if not any(text_sizes.values()):
         raise InputError("No field holds text.")
-    lower = {key.lower(): key for key in sizes}
-    text = next(
-        (lower[key] for key in _TEXT_FIELDS if key in lower), max(sizes, key=sizes.__getitem__)
-    )
-    text = find_column(how.text_field, sizes, "for the text") if how.text_field else text
-    name = next((lower[key] for key in _ID_FIELDS if lower.get(key, text) != text), None)
-    name = find_column(how.id_field, sizes, "for the id") if how.id_field else name
-    for number, record in enumerate(chain(first, records), 1):
-        if not isinstance(found := record.get(text) or "", str):
-            raise InputError(f"In record {number}, {text!r} is {found!r:.40} and not text.")
-        own = record.get(name or "") if name else None
-        yield own if own is None or isinstance(own, str | int) else json.dumps(own), found
+    by_lower_case = {field.lower(): field for field in text_sizes}
+
+    if options.text_field:
+        text_field = find_column(options.text_field, text_sizes, "for the text")
+    else:
+        longest = max(text_sizes, key=text_sizes.__getitem__)
+        usual = (by_lower_case[name] for name in _TEXT_FIELDS if name in by_lower_case)
+        text_field = next(usual, longest)
+
+    if options.id_field:
+        return text_field, find_column(options.id_field, text_sizes, "for the id")
+    usual = (by_lower_case[name] for name in _ID_FIELDS if name in by_lower_case)
+    id_field = next((field for field in usual if field != text_field), None)
+    return text_field, id_field

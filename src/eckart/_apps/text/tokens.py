@@ -1,6 +1,4 @@
-"""From texts to numbered words, many texts at a time."""
-
-from __future__ import annotations
+"""Splitting texts into words and numbering the words, many texts at a time."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -15,101 +13,163 @@ from eckart._base.types import Array
 
 type Tokenizer = Callable[[str], Iterable[str]]
 
-BATCH_CHARACTERS, LANES = 6_000_000, 2
-FEW = 300_000  # characters that Python splits in less time than Arrow takes to load
-_ASCII = bytes(ord(c.lower()) if c.isascii() and c.isalnum() else 32 for c in map(chr, range(256)))
-_UNSPACED = "CJK", "HIRAGANA", "KATAKANA"
+BATCH_CHARACTERS = 6_000_000
+TEXT_OVERHEAD = 20  # characters charged for each text, so that empty ones fill a batch too
+MIN_ARROW_CHARACTERS = 300_000  # Python splits fewer in less time than Arrow takes to load
+ARROW_THREADS = 2
+
+_WORD_CATEGORIES = "LMN"  # Unicode's letters, marks (accents) and numbers
+_INSIDE_WORDS = "\u00ad\u200c\u200d"  # the soft hyphen, and the zero-width non-joiner and joiner
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA")
 
 
-class _Letters(dict[int, str]):
-    """For ``str.translate``: what each character becomes, worked out when it is first met."""
+class _UnicodeTable(dict[int, str]):
+    """A table for ``str.translate`` that works out each character when it is first met."""
 
     def __missing__(self, code: int) -> str:
-        letter = chr(code)
-        if unicodedata.category(letter)[0] not in "LMN":
-            letter = "" if letter in "\u00ad\u200c\u200d" else " "  # these lie inside words
-        elif unicodedata.name(letter, "").startswith(_UNSPACED):
-            letter = f" {letter} "
-        self[code] = letter
-        return letter
+        self[code] = _replacement(chr(code))
+        return self[code]
 
 
-_LETTERS = _Letters()
+def _replacement(character: str) -> str:
+    """Say what a character becomes, so that only spaces are left between words."""
+    if character in _INSIDE_WORDS:
+        return ""
+    if unicodedata.category(character)[0] not in _WORD_CATEGORIES:
+        return " "
+    if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS):
+        return f" {character} "
+    return character
 
 
-def _spaced(text: str) -> bytes:
+_UNICODE_TABLE = _UnicodeTable()
+# For ``bytes.translate``, which is much quicker. It wants 256 entries, though ASCII has 128.
+_ASCII_TABLE = "".join(_replacement(chr(code)) for code in range(128)).lower().encode().ljust(256)
+
+
+def _normalise(text: str) -> bytes:
+    """Return a text in UTF-8 and lower case, with nothing but spaces between its words."""
     if text.isascii():
-        return text.encode().translate(_ASCII)
-    return unicodedata.normalize("NFKC", text).casefold().translate(_LETTERS).encode()
+        return text.encode().translate(_ASCII_TABLE)
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return folded.translate(_UNICODE_TABLE).encode()
 
 
 def tokenize(text: str) -> list[str]:
-    """Runs of letters, accents and digits of any script, in lower case. Each Chinese or Japanese
-    character is a word."""
-    return _spaced(text).decode().split()
+    """Split a text into runs of letters, accents and digits of any script, in lower case.
+
+    Each Chinese or Japanese character is a word.
+    """
+    return _normalise(text).decode().split()
 
 
 class Batch(NamedTuple):
+    """Several texts, with each word replaced by its number."""
+
     words: Array
-    """All texts' words end to end, by number."""
+    """All the texts' words, end to end."""
     lengths: Array
+    """How many words each text has."""
 
 
 class Vocabulary:
-    """Numbers words in the order in which they come."""
+    """A tokeniser, and a number for each word met so far, in order of appearance."""
 
     def __init__(self, tokenizer: Tokenizer | None, words: Iterable[str] = ()) -> None:
         if tokenizer is not None and not callable(tokenizer):
             raise InputError("tokenizer must be a function from a text to its words.")
-        self.tokenizer, self.index = tokenizer, {word: i for i, word in enumerate(words)}
+        self.tokenizer = tokenizer
+        self.index = {word: number for number, word in enumerate(words)}
+
+    def __len__(self) -> int:
+        return len(self.index)
 
     def split(self, text: str) -> list[str]:
-        words = (self.tokenizer or tokenize)(text)
+        """Split a text into words, with the user's tokeniser if there is one."""
+        tokenizer = self.tokenizer or tokenize
+        words = tokenizer(text)
         if isinstance(words, str):
             raise InputError("The tokenizer returned a string. It must return a list of words.")
         return list(words)
 
-    def batches(self, texts: Iterable[str]) -> Iterator[Batch]:
-        groups = _grouped(texts)
-        first = list(islice(groups, 2))
-        if self.tokenizer is not None or (len(first) < 2 and sum(map(len, chain(*first))) < FEW):
-            for group in chain(first, groups):
-                split = list(map(self.split, group))
-                yield Batch(self._numbers(chain(*split)), np.array(list(map(len, split))))
-            return
-        spaced = (list(map(_spaced, group)) for group in chain(first, groups))
-        for distinct, batch in Team(LANES).stream(_hashed, spaced, LANES):
-            yield Batch(self._numbers(distinct)[batch.words], batch.lengths)
+    def look_up(self, texts: Iterable[str]) -> Batch:
+        """Number the words of some texts, leaving out those that are not in the vocabulary."""
+        numbers: list[int] = []
+        lengths = []
+        for text in texts:
+            known = [self.index[word] for word in self.split(text) if word in self.index]
+            numbers += known
+            lengths.append(len(known))
+        return Batch(np.array(numbers, int), np.array(lengths, int))
 
-    def _numbers(self, words: Iterable[str]) -> Array:
+    def learn(self, texts: Iterable[str]) -> Iterator[Batch]:
+        """Number the words of a corpus batch by batch, adding new words to the vocabulary."""
+        groups = _in_groups(texts)
+        first_groups = list(islice(groups, 2))
+        first_characters = sum(map(len, chain(*first_groups)))
+        is_small = len(first_groups) < 2 and first_characters < MIN_ARROW_CHARACTERS
+        all_groups = chain(first_groups, groups)
+        if is_small or self.tokenizer is not None:
+            yield from self._learn_in_python(all_groups)
+        else:
+            yield from self._learn_in_arrow(all_groups)
+
+    def _learn_in_python(self, groups: Iterable[list[str]]) -> Iterator[Batch]:
+        for group in groups:
+            texts = [self.split(text) for text in group]
+            lengths = np.array([len(words) for words in texts])
+            yield Batch(self._add(chain(*texts)), lengths)
+
+    def _learn_in_arrow(self, groups: Iterable[list[str]]) -> Iterator[Batch]:
+        normalised = (list(map(_normalise, group)) for group in groups)
+        team = Team(ARROW_THREADS)
+        for distinct, batch in team.stream(_split_in_arrow, normalised, ARROW_THREADS):
+            numbers = self._add(distinct)
+            yield Batch(numbers[batch.words], batch.lengths)
+
+    def _add(self, words: Iterable[str]) -> Array:
+        """Return each word's number, giving a new word the next one."""
         index = self.index
         return np.array([index.setdefault(word, len(index)) for word in words], np.int32)
 
 
-def _grouped(texts: Iterable[str]) -> Iterator[list[str]]:
-    held, size = [], 0
+def _in_groups(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Gather texts into lists of about `BATCH_CHARACTERS`."""
+    group = []
+    size = 0
     for text in texts:
-        held.append(text)
-        if (size := size + len(text) + 20) > BATCH_CHARACTERS:
-            yield held
-            held, size = [], 0
-    if held:
-        yield held
+        group.append(text)
+        size += len(text) + TEXT_OVERHEAD
+        if size > BATCH_CHARACTERS:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group
 
 
-def _hashed(texts: list[bytes]) -> tuple[list[str], Batch]:
-    """The distinct words, and a batch that is numbered by them. Arrow splits and hashes without
-    the interpreter's lock, and without making an object of every word."""
+def _split_in_arrow(texts: list[bytes]) -> tuple[list[str], Batch]:
+    """Return the distinct words of normalised texts, and a batch that is numbered by them.
+
+    Arrow splits and hashes without the interpreter's lock, and makes no object for each word.
+    """
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    buffers = [None, pa.py_buffer(np.cumsum([0, *map(len, texts)])), pa.py_buffer(b"".join(texts))]
-    lists = pc.ascii_split_whitespace(pa.Array.from_buffers(pa.large_string(), len(texts), buffers))
-    encoded, starts = lists.values.dictionary_encode(), np.from_dlpack(lists.offsets)
-    distinct, words = encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).view(np.int32)
-    if "" in distinct:  # from blanks at a text's ends
-        del distinct[blank := distinct.index("")]
-        starts = starts - np.searchsorted(np.flatnonzero(words == blank), starts)
-        words = words[words != blank]
-        words -= words > blank
+    offsets = np.cumsum([0, *map(len, texts)])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
+    strings = pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+    word_lists = pc.ascii_split_whitespace(strings)
+    encoded = word_lists.values.dictionary_encode()
+
+    distinct = encoded.dictionary.to_pylist()
+    words = np.from_dlpack(encoded.indices).view(np.int32)
+    starts = np.from_dlpack(word_lists.offsets)
+    if "" in distinct:  # Arrow finds an empty word beyond a space at either end of a text
+        empty = distinct.index("")
+        del distinct[empty]
+        empty_before = np.searchsorted(np.flatnonzero(words == empty), starts)
+        starts = starts - empty_before
+        words = words[words != empty]
+        words -= words > empty  # the later numbers move down by one
     return distinct, Batch(words, np.diff(starts))

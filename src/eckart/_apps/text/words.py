@@ -1,58 +1,79 @@
-"""Word vectors: the SVD of how much more often than by chance words meet."""
-
-from __future__ import annotations
+"""`WordVectors`: a vector for each word of a corpus, and the questions that they answer."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from eckart._apps.shared.names import Names, suggestions
+from eckart._apps.shared.names import UNKNOWN, pack_lists, suggestions, unpack_lists
 from eckart._apps.shared.top_n import largest
-from eckart._apps.text import counts, scoring
-from eckart._apps.text.corpus import Reading, read_corpus
+from eckart._apps.text.corpus import Corpus, CorpusOptions, Split, read_corpus
+from eckart._apps.text.embedding import Context, Embedding, Settings, learn_embedding, word_vectors
+from eckart._apps.text.scoring import Score, score
 from eckart._apps.text.tokens import Tokenizer, Vocabulary
+from eckart._apps.text.weighting import unit_rows
+from eckart._apps.text.word2vec import write_word2vec
 from eckart._base.errors import InputError
-from eckart._base.files import PathLike, whole_file
-from eckart._base.progress import tracked
-from eckart._base.threads import Team, whole_team
+from eckart._base.files import PathLike
+from eckart._base.public import public
 from eckart._base.types import Array
 from eckart._base.validation import require_count
 from eckart._engine.decomposition import Decomposition
-from eckart._engine.options import Options
 from eckart._engine.saving import SavedModel
-from eckart._engine.svd import decompose
 
-TOL = 0.03  # neighbouring values nearly tie, and cosines do not care how those vectors mix
-POWER = 0.35  # of the singular values; less favours similarity, and more analogies
-MAX_WINDOW, MAPPED = 100, 60
+MAX_WINDOW = 100  # counting takes memory and time in proportion to the window
+MAPPED_WORDS = slice(60, 120)  # what a map shows by default; commoner words are like "the"
 
 
+@public
 class UnknownWordError(InputError, KeyError):
-    __str__ = InputError.__str__
+    """A word has no vector. It is both an `InputError` and a ``KeyError``.
+
+    Examples
+    --------
+    >>> eckart.WordVectors(2, min_count=1).fit(["car road", "bus road"])["cart"]
+    Traceback (most recent call last):
+    eckart.UnknownWordError: 'cart' is not among the 3 words. Did you mean 'car'?
+    """
+
+    __str__ = InputError.__str__  # a KeyError would put its message in quotes
 
 
+@public
 class WordVectors:
     """A vector for each word, such that words of like meaning have a high cosine.
 
+    Like a mapping, it has ``words["car"]``, ``"car" in words``, a length and an iterator.
+
     Parameters
     ----------
-    dim
+    dim : int
         The length of the vectors.
-    min_count, max_words
+    min_count, max_words : int
         Rarer words are left out, and so are all beyond the commonest ``max_words``.
-    window
-        How far apart two words of a text may be, to count as meeting.
-    context
+    window : int
+        How far apart two words of a text may be, to count as meeting. At most 100.
+    context : {"window", "document"}
         ``"document"`` counts the texts that a word is in, which gives topical neighbours.
-    tokenizer
+    tokenizer : callable, optional
         A function from a text to its words, in place of the built-in one.
-    """
 
-    __module__ = "eckart"
+    Attributes
+    ----------
+    words : list of str
+        The words that have a vector, commonest first.
+    vectors, counts : ndarray
+        For each word, a row of length 1 (or zero, if it met no other) and how often it occurs.
+    notes : list of str
+        What was decided while reading.
+
+    Examples
+    --------
+    >>> words = eckart.WordVectors(4, min_count=1).fit(["car road", "bus road", "cake oven"])
+    >>> words["car"].shape, "Car" in words, "boat" in words
+    ((4,), True, False)
+    """
 
     def __init__(
         self,
@@ -61,100 +82,195 @@ class WordVectors:
         *,
         max_words: int = 200_000,
         window: int = 5,
-        context: Literal["window", "document"] = "window",
+        context: Context = "window",
         tokenizer: Tokenizer | None = None,
     ) -> None:
-        self.dim, self.min_count = require_count(dim, "dim"), require_count(min_count, "min_count")
+        self.dim = require_count(dim, "dim")
+        self.min_count = require_count(min_count, "min_count")
         self.max_words = require_count(max_words, "max_words")
         self.window = require_count(window, "window")
         if context not in ("window", "document") or window > MAX_WINDOW:
             raise InputError(
                 f"Give context 'window' or 'document', and a window up to {MAX_WINDOW}."
             )
-        self.context, self._vocabulary = context, Vocabulary(tokenizer)
+        self.context = context
         self.words: list[str] = []
-        """The commonest first."""
-        self.vectors, self.counts = np.empty((0, dim), np.float32), np.empty(0, np.int64)
+        self.vectors: Array = np.empty((0, dim), np.float32)
+        self.counts: Array = np.empty(0, np.int64)
         self.notes: list[str] = []
+        self._vocabulary = Vocabulary(tokenizer)
 
-    def fit(self, lines: Any, **reading: Any) -> Self:
-        """Learn from an iterable of texts, which is read once; or from files and folders.
+    def fit(
+        self,
+        lines: Corpus,
+        *,
+        split: Split = "auto",
+        text_field: str | None = None,
+        id_field: str | None = None,
+        encoding: str | None = None,
+    ) -> Self:
+        """Learn the vectors from a corpus.
 
-        ``reading`` takes ``split``, ``text_field`` and ``encoding``.
+        Parameters
+        ----------
+        lines : iterable of str, path or list of paths
+            Texts, which are read once; or files and folders.
+        split : {"auto", "line", "paragraph", "file"}
+            What one text is in a text file: by default a paragraph if it has any, or else a line.
+        text_field, id_field, encoding : str, optional
+            As for `DocumentIndex.fit`. Ids make no difference to the vectors.
+
+        Returns
+        -------
+        WordVectors
+            This model.
+
+        Examples
+        --------
+        >>> eckart.WordVectors(2, min_count=1).fit(["car road", "bus road"]).words
+        ['road', 'car', 'bus']
         """
-        notes, seen = list[str](), Vocabulary(self._vocabulary.tokenizer)
-        texts = (
-            text for _, text in read_corpus(lines, Reading(**reading), notes, whole_files=False)
+        options = CorpusOptions(
+            split=split, text_field=text_field, id_field=id_field, encoding=encoding
         )
-        with whole_team() as team:
-            batches = tracked("reading", seen.batches(texts))
-            with closing(counts.Spool(batches)) as spool:
-                kept = self._commonest(spool.counts)
-                numbers = np.full(len(spool.counts), -1, np.int32)
-                numbers[kept] = np.arange(len(kept))
-                matrix = self._weighted(spool, numbers, spool.counts[kept], team)
-        if (most := min(int((np.diff(matrix.indptr) > 0).sum()), len(kept))) < self.dim:
-            raise InputError(
-                f"The corpus is too small for dim={self.dim}: it has only {most} contexts. "
-                "Give more or longer texts, or a lower dim."
-            )
-        words = list(seen.index)
-        fitted = decompose(matrix, Options(self.dim, tol=TOL, once=True))
-        self._adopt(fitted._without_left(), [words[i] for i in kept.tolist()])
-        self.counts, self.notes = spool.counts[kept], notes
+        notes: list[str] = []
+        texts = (text for _, text in read_corpus(lines, options, notes, whole_files=False))
+        self._adopt(learn_embedding(texts, self._vocabulary.tokenizer, self._settings()))
+        self.notes = notes
         return self
 
-    def _commonest(self, tallies: Array) -> Array:
-        if not tallies.sum():
-            raise InputError("The corpus is empty: it has no words.")
-        kept = np.argsort(-tallies, stable=True)[
-            : min(int((tallies >= self.min_count).sum()), self.max_words)
-        ]
-        if len(kept) < self.dim:
-            raise InputError(
-                f"The corpus is too small for dim={self.dim}: {len(kept)} words occur "
-                f"{self.min_count} times or more. Give more text, or a lower dim or min_count."
-            )
-        return kept
+    def similarity(self, a: str, b: str) -> float:
+        """Measure how alike two words are.
 
-    def _weighted(self, spool: counts.Spool, numbers: Array, tallies: Array, team: Team) -> Any:
-        """Contexts by words."""
-        if self.context == "document":
-            matrix = sparse.vstack(
-                [counts.by_document(b, len(tallies)) for b in spool.batches(numbers)], "csr"
-            )
-            return counts.log_entropy(matrix, counts.entropy_weights(matrix))
-        thinned = spool.batches(numbers, counts.chances_of_keeping(tallies))
-        parts = team.stream(
-            lambda batch: counts.window_pairs(batch, len(tallies), self.window),
-            thinned,
-            min(team.size, 4),
-        )
-        return counts.positive_pmi(counts.total(tracked("counting", parts, len(spool))))
+        Parameters
+        ----------
+        a, b : str
+            The words. An unknown one raises `UnknownWordError`.
 
-    def _adopt(self, fitted: Decomposition, words: list[str]) -> None:
-        self._fitted, self.words = fitted, words
-        self._vocabulary = Vocabulary(self._vocabulary.tokenizer, words)
-        self.vectors = counts.unit_rows(np.ascontiguousarray(fitted.Vt.T * fitted.s**POWER))
+        Returns
+        -------
+        float
+            The cosine of their vectors, from -1 to 1.
 
-    def _find(self, word: Any) -> int:
-        """Or -1. A word is looked up as it is, and then as the tokeniser spells it."""
-        index = self._vocabulary.index
-        if not isinstance(word, str) or word in index:
-            return index.get(word, -1)
-        spelled = self._vocabulary.split(word)
-        return index.get(spelled[0], -1) if len(spelled) == 1 else -1
+        Examples
+        --------
+        >>> words = eckart.WordVectors(4, min_count=1).fit(["car road", "bus road", "cake oven"])
+        >>> round(words.similarity("car", "bus"), 2)
+        1.0
+        """
+        return float(self[a] @ self[b])
 
-    def _require(self, word: str) -> int:
+    def similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
+        """Find the words nearest to one.
+
+        Parameters
+        ----------
+        word : str
+            An unknown one raises `UnknownWordError`.
+        n : int
+            How many words to list.
+
+        Returns
+        -------
+        list of (str, float)
+            Other words with their cosines, nearest first.
+
+        Examples
+        --------
+        >>> words = eckart.WordVectors(4, min_count=1).fit(["car road", "bus road", "cake oven"])
+        >>> [word for word, cosine in words.similar("car", n=1)]
+        ['bus']
+        """
+        return self._nearest([word], signs=[1], n=n)
+
+    def analogy(self, a: str, b: str, c: str, n: int = 10) -> list[tuple[str, float]]:
+        """Answer "``a`` is to ``b`` as ``c`` is to what?" with the words nearest to ``b - a + c``.
+
+        Parameters
+        ----------
+        a, b, c : str
+            The words. An unknown one raises `UnknownWordError`.
+        n : int
+            How many words to list.
+
+        Returns
+        -------
+        list of (str, float)
+            Other words with their cosines, nearest first.
+
+        Examples
+        --------
+        >>> texts = ["he man work", "she woman work", "he king crown", "she queen crown"]
+        >>> words = eckart.WordVectors(6, min_count=1, window=1).fit(texts)
+        >>> [word for word, cosine in words.analogy("man", "king", "woman", n=1)]
+        ['queen']
+        """
+        return self._nearest([a, b, c], signs=[-1, 1, 1], n=n)
+
+    def evaluate(self, path: PathLike) -> Score:
+        """Score the vectors on a file of rated pairs or of analogies.
+
+        Parameters
+        ----------
+        path : str or path
+            A text file with two words and a rating on each line, or four words.
+
+        Returns
+        -------
+        Score
+            Spearman's correlation with the ratings, or the share of analogies answered rightly.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> words = eckart.WordVectors(4, min_count=1).fit(["car road", "bus road", "cake oven"])
+        >>> _ = Path("pairs.txt").write_text("car bus 9\\ncar cake 1\\n")
+        >>> round(words.evaluate("pairs.txt").score, 2)
+        1.0
+        """
         self._require_fitted()
-        if (place := self._find(word)) < 0:
-            near = suggestions(str(word).casefold(), self.words)
-            raise UnknownWordError(f"{word!r:.60} is not among the {len(self):,} words.{near}")
-        return place
+        return score(self.vectors, self._find, Path(path))
 
-    def _require_fitted(self) -> None:
-        if not self.words:
-            raise InputError("These WordVectors have learnt nothing yet. Call fit first.")
+    def export(self, path: PathLike, binary: bool | None = None) -> None:
+        """Write the vectors in word2vec's format.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        binary : bool, optional
+            Use the binary format and not the text one. That is the default for ``.bin``.
+
+        Examples
+        --------
+        >>> eckart.WordVectors(2, min_count=1).fit(["car road", "bus road"]).export("vectors.txt")
+        >>> np.loadtxt("vectors.txt", skiprows=1, usecols=[1, 2]).shape
+        (3, 2)
+        """
+        self._require_fitted()
+        if binary is None:
+            binary = Path(path).suffix.lower() == ".bin"
+        write_word2vec(path, self.words, self.vectors, binary=binary)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model for `eckart.load`, which needs any tokeniser of yours again.
+
+        Parameters
+        ----------
+        path : str or path
+            The ``.npz`` file.
+
+        Examples
+        --------
+        >>> eckart.WordVectors(2, min_count=1).fit(["car road", "bus road"]).save("words.npz")
+        >>> eckart.load("words.npz")
+        <WordVectors: 3 words in 2 dimensions>
+        """
+        self._require_fitted()
+        arrays = pack_lists({"words": self.words, "counts": self.counts})
+        has_tokenizer = self._vocabulary.tokenizer is not None
+        facts = {"settings": self._settings()._asdict(), "tokenizer": has_tokenizer}
+        self._decomposition._save(path, SavedModel("word vectors", arrays, facts))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -163,80 +279,80 @@ class WordVectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return self._find(word) >= 0
+        return self._find(word) != UNKNOWN
 
     def __getitem__(self, word: str) -> Array:
-        """Its vector, of length 1; or zero, if the word never met another."""
-        return np.array(self.vectors[self._require(word)])
+        """Return a copy of a word's vector."""
+        return np.array(self.vectors[self._row(word)])
 
     def __repr__(self) -> str:
         return f"<WordVectors: {self._summary()}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Give pickle the tokeniser in place of the vocabulary, whose class is private."""
+        return vars(self) | {"_vocabulary": self._vocabulary.tokenizer}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._vocabulary = Vocabulary(tokenizer=state["_vocabulary"], words=self.words)
+
     def _summary(self) -> str:
         return f"{len(self):,} words in {self.dim} dimensions"
 
-    def similarity(self, a: str, b: str) -> float:
-        return float(self[a] @ self[b])
+    def _settings(self) -> Settings:
+        return Settings(**{name: getattr(self, name) for name in Settings._fields})
 
-    def similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
-        """The nearest words, with their cosines."""
-        return self._nearest([word], [1], n)
+    def _adopt(self, embedding: Embedding) -> None:
+        """Take on what was learnt or loaded."""
+        self.words = embedding.words
+        self.counts = embedding.counts
+        self.vectors = word_vectors(embedding.decomposition)
+        self._decomposition = embedding.decomposition
+        self._vocabulary = Vocabulary(self._vocabulary.tokenizer, embedding.words)
 
-    def analogy(self, a: str, b: str, c: str, n: int = 10) -> list[tuple[str, float]]:
-        """``a`` is to ``b`` as ``c`` is to what? The words nearest to ``b - a + c``."""
-        return self._nearest([a, b, c], [-1, 1, 1], n)
+    def _require_fitted(self) -> None:
+        if not self.words:
+            raise InputError("These WordVectors have learnt nothing yet. Call fit first.")
 
-    def _nearest(self, words: list[str], signs: list[int], n: int) -> list[tuple[str, float]]:
-        places = list(map(self._require, words))
-        scores = (
-            self.vectors @ counts.unit_rows(np.array([signs], np.float32) @ self.vectors[places])[0]
-        )
-        scores[places] = -np.inf
-        return [
-            (self.words[i], float(scores[i]))
-            for i in largest(scores, require_count(n))
-            if i not in places
-        ]
+    def _find(self, word: Any) -> int:
+        """Return a word's row or `UNKNOWN`, trying it as given and as the tokeniser spells it."""
+        index = self._vocabulary.index
+        if not isinstance(word, str) or word in index:
+            return index.get(word, UNKNOWN)
+        tokens = self._vocabulary.split(word)
+        return index.get(tokens[0], UNKNOWN) if len(tokens) == 1 else UNKNOWN
 
-    def evaluate(self, path: PathLike) -> scoring.Score:
-        """On a file of rated pairs (Spearman's correlation) or of analogies (the share right)."""
+    def _row(self, word: str) -> int:
+        """Return a word's row, or refuse it with near spellings."""
         self._require_fitted()
-        return scoring.score(self.vectors, self._find, Path(path))
+        row = self._find(word)
+        if row == UNKNOWN:
+            hint = suggestions(str(word).casefold(), self.words)
+            raise UnknownWordError(f"{word!r:.60} is not among the {len(self):,} words.{hint}")
+        return row
 
-    def export(self, path: PathLike, binary: bool | None = None) -> None:
-        """Write word2vec's text format; or its binary one, which is the default for ``.bin``."""
-        self._require_fitted()
-        binary = Path(path).suffix.lower() == ".bin" if binary is None else binary
-        numbers = " ".join(["%.8g"] * self.dim)
-        with whole_file(path) as file:
-            file.write(f"{len(self)} {self.dim}\n".encode())
-            entries = zip(self.words, self.vectors.astype("<f4"), strict=True)
-            for word, vector in tracked("writing", entries, len(self)):
-                body = vector.tobytes() if binary else (numbers % tuple(vector.tolist())).encode()
-                file.write(
-                    ("_".join(word.split()) or "_").encode(errors="replace") + b" " + body + b"\n"
-                )
-
-    def save(self, path: PathLike) -> None:
-        """Write an ``.npz`` for ``eckart.load``, which needs any tokeniser of yours again."""
-        self._require_fitted()
-        settings = {
-            name: getattr(self, name)
-            for name in ("dim", "min_count", "max_words", "window", "context")
-        }
-        facts = {"settings": settings, "tokenizer": self._vocabulary.tokenizer is not None}
-        arrays = {"words": Names(self.words).packed(), "counts": self.counts}
-        self._fitted._save(path, SavedModel("word vectors", arrays, facts))
+    def _nearest(self, words: list[str], *, signs: list[int], n: int) -> list[tuple[str, float]]:
+        """List the other words that are nearest to a signed sum of some words' vectors."""
+        given = [self._row(word) for word in words]
+        [target] = unit_rows(np.array([signs], np.float32) @ self.vectors[given])
+        cosines = self.vectors @ target
+        cosines[given] = -np.inf
+        nearest = largest(cosines, require_count(n))
+        return [(self.words[row], float(cosines[row])) for row in nearest if row not in given]
 
     def _named_vectors(self, words: Sequence[str] | None) -> tuple[list[str], Array]:
-        words = self.words[MAPPED : 2 * MAPPED] or self.words if words is None else words
-        return list(words), self.vectors[list(map(self._require, words))]
+        """Return the labels and the vectors for `eckart.plot.map`."""
+        if words is None:
+            words = self.words[MAPPED_WORDS] or self.words
+        rows = [self._row(word) for word in words]
+        return list(words), self.vectors[rows]
 
 
 def restore(
-    fitted: Decomposition, saved: SavedModel, tokenizer: Tokenizer | None = None
+    decomposition: Decomposition, saved: SavedModel, tokenizer: Tokenizer | None = None
 ) -> WordVectors:
+    """Rebuild the model that `WordVectors.save` wrote."""
+    entries = unpack_lists(saved.arrays, ["words"])
     model = WordVectors(**saved.facts["settings"], tokenizer=tokenizer)
-    model._adopt(fitted, Names.unpacked(saved.arrays["words"]).list)
-    model.counts = saved.arrays["counts"]
+    model._adopt(Embedding(entries["words"], entries["counts"], decomposition))
     return model
