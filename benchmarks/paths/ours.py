@@ -126,7 +126,7 @@ def texts(clock, lines):
     clock.eckart("similar words", f"words similar words.npz {word}")
     clock.eckart("analogy", f"words analogy words.npz {word} {word} {word}")
     clock.eckart("export words", "words export words.npz -o vectors.txt")
-    clock.eckart("fit documents", "documents fit corpus.txt --dim 100 -o index.npz")
+    clock.eckart("fit documents", "documents fit corpus.txt --rank 100 -o index.npz")
     clock.eckart("search", f"documents search index.npz {word}")
     clock.eckart("similar documents", "documents similar index.npz 0")
     clock.eckart("topics", "documents topics index.npz")

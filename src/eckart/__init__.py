@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from eckart._apps.tables.completion import complete
     from eckart._apps.tables.estimators import PCA, TruncatedSVD
     from eckart._apps.tables.model import TableModel
-    from eckart._apps.tables.reduction import Reduction, reduce
+    from eckart._apps.tables.reduction import reduce
+    from eckart._apps.tables.result import Reduction
     from eckart._apps.tables.shrinkage import denoise
     from eckart._apps.tables.target import Cost
     from eckart._apps.text.documents import DocumentIndex, Topic
@@ -77,7 +78,8 @@ _NAMES_BY_MODULE = {
     "_apps.tables.completion": ("complete",),
     "_apps.tables.estimators": ("PCA", "TruncatedSVD"),
     "_apps.tables.model": ("TableModel",),
-    "_apps.tables.reduction": ("Reduction", "reduce"),
+    "_apps.tables.reduction": ("reduce",),
+    "_apps.tables.result": ("Reduction",),
     "_apps.tables.shrinkage": ("denoise",),
     "_apps.tables.target": ("Cost",),
     "_apps.text.documents": ("DocumentIndex", "Topic"),

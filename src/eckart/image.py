@@ -161,7 +161,7 @@ def denoise(pixels: ArrayLike | Image | PathLike, sigma: float | None = None) ->
     >>> round(eckart.image.psnr(clean, noisy))
     22
     >>> round(eckart.image.psnr(clean, eckart.image.denoise(noisy)))
-    38
+    44
     """
     from eckart._apps.image import denoiser
 

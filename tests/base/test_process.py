@@ -142,7 +142,7 @@ def test_it_runs_where_nothing_can_be_written(tmp_path):
     # A file in place of each cache folder blocks it for root too, which permissions do not.
     ignore = shutil.ignore_patterns("__pycache__")
     package = shutil.copytree(Path(eckart.__file__).parent, tmp_path / "eckart", ignore=ignore)
-    (package / "_kernels" / "__pycache__").touch()
+    (package / "_engine" / "kernels" / "__pycache__").touch()
     blocked = str(package / "py.typed" / "home")
     env = {**os.environ, "HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": blocked}
     code = LARGE + "print(eckart.__file__, eckart.svd(A.astype('f'), 3).info.method)"

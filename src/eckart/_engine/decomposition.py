@@ -18,7 +18,6 @@ from eckart._base.public import public
 from eckart._engine import saving
 from eckart._engine.project import project
 from eckart._engine.saving import SavedModel
-from eckart._engine.solution import Info as Info
 from eckart._engine.solution import Solution
 from eckart._engine.summary import summary
 from eckart._engine.update import update

@@ -23,7 +23,7 @@ Method = Literal["auto", "exact", "gram", "lanczos"]
 METHODS = get_args(Method)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Options:
     """The arguments of ``svd``, followed by those that only applications set."""
 

@@ -14,8 +14,8 @@ from eckart._base.devices import beside, is_lazy, to_host
 from eckart._base.errors import InputError
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, double, result_type, single
-from eckart._engine.operators.adapt import SMALL, block_storage
 from eckart._engine.operators.centred import Centred
+from eckart._engine.operators.in_memory import SMALL, block_storage
 from eckart._engine.operators.moments import Moments
 from eckart._engine.operators.split import Split
 from eckart._engine.operators.storage import Storage
@@ -23,6 +23,7 @@ from eckart._engine.options import Options
 from eckart._engine.solution import Solution
 from eckart._engine.steps.read import Input
 from eckart._io.arrays import as_numbers, column_names
+from eckart._io.frames import select_columns
 
 if TYPE_CHECKING:
     from eckart._engine.sources.source import Source
@@ -76,7 +77,7 @@ def _in_column_order(rows: Any, columns: list[str] | None) -> Any:
                 f"The rows have no column {name!r}. Give the columns that were decomposed, "
                 "or an array to match them by position."
             )
-    return rows[[by_text[name] for name in columns]]
+    return select_columns(rows, [by_text[name] for name in columns])
 
 
 def _is_small_array(rows: Any, result: Solution) -> bool:
@@ -130,10 +131,9 @@ class _Projection:
             precision = np.result_type(self.dtype, storage.dtype)
         else:
             precision = double(self.dtype)
-        operator = Centred(storage, self._centring(storage))
         V = algebra.put(self.V.astype(precision, order="C"))
         with np.errstate(all="ignore"):
-            scores = operator.times(V)
+            scores = Centred(storage, self._centring(storage)).times(V)
             if not math.isfinite(abs(scores.sum())):
                 storage.require_finite(first_row)
         return algebra.cast(scores, self.dtype)
@@ -150,7 +150,7 @@ class _Projection:
         # taken from the entries. A sparse column that is half zeros is safe, and stays sparse.
         shift = self.mean
         if isinstance(storage, Split):
-            [nonzeros] = storage.column_sums([lambda values: (values != 0).astype(float)])
+            [nonzeros] = storage.column_sums([lambda values: (values != 0) * 1.0])
             mostly_full = nonzeros.real > storage.shape[0] / 2
             shift = np.where(mostly_full, self.mean, 0)
         return Moments(shift=shift, offset=(self.mean - shift) + self.mean_remainder)

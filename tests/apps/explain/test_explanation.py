@@ -14,7 +14,8 @@ from pictures import HEART, scene
 from PIL import Image
 
 import eckart
-from eckart._apps.explain import by_hand, geometry
+from eckart._apps.explain import animation, geometry, polynomial
+from eckart._apps.explain.subject import read_subject
 from eckart._cli.main import main
 
 FILMS = "1 1 1 0 0; 3 3 3 0 0; 4 4 4 0 0; 5 5 5 0 0; 0 2 0 4 4; 0 0 0 5 5; 0 1 0 2 2"
@@ -49,16 +50,16 @@ def test_worked_examples(A, expected):
 
 @given(arrays.arrays(int, (2, 2), elements=st.integers(-9, 9)))
 def test_the_three_moves_make_the_matrix(A):
-    found = geometry.moves(A.astype(float))
+    found = geometry.moves_of(A.astype(float))
     assert_allclose(found.at(3), A, atol=1e-9)
     assert_allclose([found.wide, abs(found.narrow)], eckart.svd(A).s, atol=1e-9)
     assert np.sign(found.narrow) == np.sign(A[0, 0] * A[1, 1] - A[0, 1] * A[1, 0])
-    assert -90 <= found.first < 90
+    assert -90 <= found.first_angle < 90
 
 
 @given(arrays.arrays(int, arrays.array_shapes(min_dims=2, max_dims=2), elements=st.integers(-9, 9)))
 def test_the_polynomial_and_the_product(A):
-    found = by_hand.characteristic(A / 3)
+    found = polynomial.characteristic(A / 3)
     assert found[1] == -Fraction(int((A**2).sum()), 9)
     assert_allclose(
         np.polyval(np.array(found, float), -1), np.linalg.det(-np.eye(A.shape[1]) - A.T @ A / 9)
@@ -96,7 +97,7 @@ def test_bad_input(arguments, message, capsys, tmp_path, monkeypatch):
 
 def test_files_in_and_out(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(geometry, "FRAMES", 2)
+    monkeypatch.setattr(animation, "FRAMES_PER_MOVE", 2)
     (tmp_path / "a.csv").write_text("x;y\n3;0\n4;5\n")
     for name in ("a.gif", "a.png"):
         assert main(["explain", "a.csv", "-o", name, "--json"]) == 0
@@ -105,8 +106,8 @@ def test_files_in_and_out(tmp_path, capsys, monkeypatch):
             "hand",
             "layers",
         ]
-    with Image.open("a.gif") as animation:
-        assert animation.n_frames == 7
+    with Image.open("a.gif") as gif:
+        assert gif.n_frames == 7
     assert list(eckart.explain("a.png").sections) == ["layers"]
 
 
@@ -125,7 +126,7 @@ def test_geometry_follows_the_keyboard_and_the_engine(browser, tmp_path):
     ]:
         for entry, value in zip(page.locator(".entries input").all(), A, strict=True):
             entry.fill(str(value))
-        expected = geometry.moves(np.reshape(A, (2, 2)).astype(float)).captions[1:]
+        expected = geometry.moves_of(np.reshape(A, (2, 2)).astype(float)).captions[1:]
         assert page.inner_text("#moves").lower().splitlines() == expected
     page.press("#narrow", "Home")
     assert "becomes a line" in page.inner_text("#outcome")
@@ -143,7 +144,8 @@ def test_sliders_follow_the_engine_for_every_example(browser, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.press("#rank", "ArrowRight")
         rank = int(page.input_value("#rank"))
-        result = eckart.svd(M := explanation._matrix, rank)
+        M = read_subject(A).matrix
+        result = eckart.svd(M, rank)
         page.wait_for_selector(f"#sum[data-rank='{rank}']")
         assert number(page, "error") == pytest.approx(result.frobenius_error, abs=1e-4)
         assert number(page, "energy") == pytest.approx(100 * result.cumulative_energy[-1], abs=0.01)

@@ -81,9 +81,9 @@ def test_tiles_leave_no_seams_and_threads_change_nothing(monkeypatch):
     st.booleans(),
 )  # fmt: skip
 def test_any_integers_come_back(values, predicts):
-    stream, written = entropy.encode(values, 0, predicts)
+    stream, written = entropy.encode(values, price=0, predicts=predicts)
     assert_array_equal(written, values)
-    assert_array_equal(entropy.decode(stream, values.shape, predicts), values)
+    assert_array_equal(entropy.decode(stream, values.shape, predicts=predicts), values)
 
 
 def test_version_1_opens_and_the_page_describes_it():
@@ -154,12 +154,13 @@ def test_every_cut_and_flipped_bit_is_noticed():
 
 def test_fuzzing_with_bounds_checks(tmp_path):
     program = (
-        "import pathlib, pictures; files = sorted(pathlib.Path('saved').glob('*.eck')); "
+        "import pathlib, pictures; files = sorted(pathlib.Path('../saved').glob('*.eck')); "
         "print(*pictures.fuzz([file.read_bytes() for file in files], 3000))"
     )
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}
     command = [sys.executable, "-B", "-W", "error::RuntimeWarning", "-c", program]
-    done = subprocess.run(command, cwd=SAVED.parent, env=os.environ | checked, capture_output=True)
+    support = SAVED.parent / "support"
+    done = subprocess.run(command, cwd=support, env=os.environ | checked, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     assert min(map(int, done.stdout.split())) > 30
 

@@ -194,7 +194,7 @@ def test_a_log_of_words_alone(header, tmp_path):
 
 def test_one_wild_rating_does_not_make_counts_of_them_all():
     wild = LOG.assign(rating=LOG.rating.mask(LOG.index == 2, 999))
-    assert Recommender().fit(wild)._predictor is not None
+    assert 1 <= Recommender().fit(wild).predict(1, 1) <= 999
     with pytest.raises(eckart.InputError, match=r"data row 3 .* is infinite"):
         Recommender().fit(wild.replace(999, np.inf))
     plays = LOG.assign(rating=2.0 ** np.arange(20))

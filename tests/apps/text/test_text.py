@@ -67,12 +67,10 @@ def test_the_tokeniser():
 )
 def test_batches_hold_each_texts_words(monkeypatch, texts):
     monkeypatch.setattr(tokens, "BATCH_CHARACTERS", 60)
-    monkeypatch.setattr(tokens, "FEW", 0)
+    monkeypatch.setattr(tokens, "MIN_ARROW_CHARACTERS", 0)
     vocabulary = tokens.Vocabulary(None)
     parts = [
-        part
-        for b in vocabulary.batches(texts)
-        for part in np.split(b.words, b.lengths.cumsum()[:-1])
+        part for b in vocabulary.learn(texts) for part in np.split(b.words, b.lengths.cumsum()[:-1])
     ]
     words = list(vocabulary.index)
     assert [[words[i] for i in part] for part in parts] == list(map(tokens.tokenize, texts))
@@ -88,10 +86,11 @@ def test_counts_equal_a_plain_loop(texts, window):
         for i, j in zip(*np.triu_indices(len(text), 1), strict=True):
             pairs[min(text[i], text[j]), max(text[i], text[j])] += max(window + 1 - (j - i), 0)
     assert_array_equal(
-        counts.total([counts.window_pairs(batch, 5, window)] * 3).toarray(), 3 * pairs
+        counts.add_up([counts.count_pairs(batch, 5, window)] * 3).toarray(), 3 * pairs
     )
     assert_array_equal(
-        counts.by_document(batch, 5).toarray(), [[Counter(t)[w] for w in range(5)] for t in texts]
+        counts.count_by_document(batch, 5).toarray(),
+        [[Counter(t)[w] for w in range(5)] for t in texts],
     )
 
 
@@ -211,7 +210,7 @@ def test_format_version_2_opens():
 
 
 def test_commands(run):
-    assert run("words fit t.txt --dim 4 -o x.npz --json")["words"] == 18
+    assert run("words fit t.txt --rank 4 -o x.npz --json")["words"] == 18
     assert (
         run("words similar x.npz oven -n 1 --map m.png --json")["similar"][0]["word"] in THEMES[1]
     )
@@ -224,12 +223,12 @@ def test_commands(run):
         atol=1e-7,
     )
     assert Path("v.bin").read_bytes().startswith(b"18 4\nthe " + WORDS["the"].tobytes() + b"\n")
-    run("documents fit t.txt --dim 4 -o y.npz --vectors v.npy")
+    run("documents fit t.txt --rank 4 -o y.npz --vectors v.npy")
     assert_array_equal(np.load("v.npy"), INDEX.vectors)
     assert run("documents add y.npz t.txt -o z.npz --json")["documents"] == 600
     assert "yeast" in run("documents search z.npz yeast -n 1 --json")["results"][0]["snippet"]
     assert run("documents similar y.npz 2 --json")["results"][0]["document"] % 3 == 2
-    assert len(run("documents topics y.npz --count 3").splitlines()) == 3
+    assert len(run("documents topics y.npz --rank 3").splitlines()) == 3
 
 
 @pytest.mark.parametrize(
@@ -241,7 +240,7 @@ def test_commands(run):
         ("words evaluate w.npz t.txt", "two words and a rating"),
         ("words similar i.npz car", "not a WordVectors"),
         ("documents fit empty.txt -o x.npz", "corpus is empty"),
-        ("documents fit t.txt --dim 50 -o x.npz", "dim up to 18"),
+        ("documents fit t.txt --rank 50 -o x.npz", "dim up to 18"),
         ("documents fit bad.jsonl -o x.npz", "Line 2 is not JSON"),
         ("documents fit t.txt -o t.txt", "replace the input"),
         ("documents fit nowhere -o x.npz", "No such file"),

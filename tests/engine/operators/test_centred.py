@@ -12,10 +12,10 @@ from scipy.sparse.linalg import aslinearoperator
 
 from eckart._base.devices import device_of
 from eckart._base.threads import Team
-from eckart._engine.operators.adapt import operator_for
 from eckart._engine.operators.algebra import Algebra
 from eckart._engine.operators.dense import Dense
 from eckart._engine.operators.device import DeviceAlgebra
+from eckart._engine.operators.in_memory import operator_for
 from eckart._engine.operators.matrix_free import MatrixFree
 from eckart._engine.operators.moments import Preparation
 from eckart._engine.operators.on_device import on_device
@@ -72,7 +72,7 @@ def test_products_and_their_adjoints(kind, A, center, scale, compiled):
     T = M.T if op.wide else M
     # Products round relative to the matrix and to whatever they subtract from it.
     size = np.linalg.norm(M) + op.cancelled
-    rounding = 50 * np.finfo(A.dtype).eps
+    rounding = 50 * float(np.finfo(A.dtype).eps)
     rng = np.random.default_rng(0)
     V = gaussian(rng, (M.shape[1], 3), A.dtype)
     U = gaussian(rng, (M.shape[0], 3), A.dtype)

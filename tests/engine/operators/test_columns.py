@@ -14,7 +14,9 @@ DEVIATIONS = np.array([[-3.0], [-1], [0], [0], [4]])  # their squares add up to 
 
 
 def measured(A):
-    return measure_columns(Dense(A, Algebra(Team(1), compiled=False), wide=False), MILD_MEAN)
+    storage = Dense(A, Algebra(Team(1), compiled=False), wide=False)
+    with np.errstate(all="ignore"):  # as in a call: an overflow is what asks for a second look
+        return measure_columns(storage, MILD_MEAN)
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,12 @@ def test_skipped_orthogonalisation_keeps_the_promise(monkeypatch, values, rank, 
     assert_promise(A, eckart.svd(A, rank, tol=tol, method="lanczos"), tol, values)
 
 
+def test_a_cluster_far_below_the_largest_value():
+    values = np.r_[1, 0.98 * 0.6 ** np.arange(5), 1.3e-4, 6.4e-5, np.linspace(6e-12, 6e-13, 1492)]
+    A = sparse_with_spectrum(2000, 1500, values)
+    assert_promise(A, eckart.svd(A, 38, tol=1e-5, method="lanczos"), 1e-5, values)
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 99), st.integers(1, 40), st.sampled_from([1e-4, 3e-3, 0.05]), st.booleans())
 def test_sparse_of_any_density(seed, rank, density, center):

@@ -97,7 +97,7 @@ def test_denoise_and_ranks(run):
     shown = run("ranks heart.png --json")["ranks"]
     assert [(stage["rank"], stage["psnr"]) for stage in shown][-1] == (4, None)
     assert read("heart-ranks.png").std() > 20
-    shown = run("ranks a.png --ranks 2,9,4 -o a.gif --json")["ranks"]
+    shown = run("ranks a.png --rank 2,9,4 -o a.gif --json")["ranks"]
     assert shown[1]["bytes"] == len(eckart.image.compress(scene(), rank=4))
     with Image.open("a.gif") as animation:
         assert animation.n_frames == 3
@@ -125,7 +125,7 @@ def test_one_bad_file_does_not_stop_the_others(run):
         ("decompress a.png -o x.png", "not an .eck"),
         ("decompress a.eck -o x.jpg", "transparency and 16 bits, which JPEG would lose"),
         ("decompress a.eck -o x.doc", "End its name in"),
-        ("ranks a.png --ranks 0", "from 1 to 70"),
+        ("ranks a.png --rank 0", "from 1 to 70"),
     ],
 )
 def test_refusals_are_one_line_and_lose_nothing(line, message, run):

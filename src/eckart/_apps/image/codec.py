@@ -46,12 +46,13 @@ class Target:
         self._require("quality", Real, highest=100, advice="a number from 1 to 100")
         self._require("max_bytes", Integral, advice="a whole number of bytes")
 
-    def _require(
-        self, name: str, kind: type[Real], *, highest: float = math.inf, advice: str
-    ) -> None:
+    def _require(self, name: str, kind: type, *, highest: float = math.inf, advice: str) -> None:
         """Refuse a field that is given, unless it is a number of this kind from 1 to highest."""
         value = getattr(self, name)
-        if value is not None and not (isinstance(value, kind) and 1 <= float(value) <= highest):
+        if value is None:
+            return
+        is_of_kind = isinstance(value, kind)
+        if not (is_of_kind and 1 <= value <= highest):
             raise InputError(f"{name}={value!r} is out of range. Give {advice}.")
 
 

@@ -28,7 +28,7 @@ class Scale(NamedTuple):
 
     def to_ratings(self, standard: Array) -> Array:
         """Convert from standard units, staying within the ratings that were seen."""
-        ratings = self.mean + self.spread * standard.astype(float)
+        ratings: Array = self.mean + self.spread * standard.astype(float)
         return ratings.clip(self.lowest, self.highest)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 
@@ -248,7 +248,7 @@ class RecommenderQueries:
         Examples
         --------
         >>> model = eckart.Recommender().fit(["ann", "ann", "bob"], ["Alien", "Heat", "Amelie"])
-        >>> [[item for item, weight in concept.items] for concept in model.concepts(2)]
+        >>> [sorted(dict(concept.items)) for concept in model.concepts(2)]
         [['Alien', 'Heat'], ['Amelie']]
         """
         return find_concepts(self._require_fitted(), rank=rank, n=require_count(n))
@@ -269,7 +269,7 @@ class RecommenderQueries:
         return titles, fitted.ranker.vectors[positions]
 
 
-def _is_one_id(given: object, names: Names) -> bool:
+def _is_one_id(given: object, names: Names) -> TypeGuard[Hashable]:
     """Tell one id from several. A tuple is one id if it is among the ``names``."""
     if isinstance(given, tuple):
         return given in names.index

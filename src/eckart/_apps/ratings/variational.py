@@ -18,9 +18,9 @@ from eckart._apps.shared.gaussian import diagonals, in_chunks, layout, outer, pa
 from eckart._base.spans import cut
 from eckart._base.threads import whole_team
 from eckart._base.types import Array
-from eckart._engine.operators.adapt import SMALL
 from eckart._engine.operators.algebra import Algebra
 from eckart._engine.operators.compressed import Compressed
+from eckart._engine.operators.in_memory import SMALL
 
 RANK = 20
 # Sweeps go on past the minimum only while the noise falls, since the priors slowly overfit.

@@ -11,8 +11,9 @@ from eckart._apps.tables.fitted import from_factors
 from eckart._apps.tables.learning import learn
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._engine.decomposition import Decomposition, Info
+from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
+from eckart._engine.solution import Info
 from eckart._io.arrays import refuse_non_finite
 from eckart._io.inputs import dense_matrix
 
@@ -76,7 +77,7 @@ def complete_gaps(
     its column names and its device.
     """
     started = time.perf_counter()
-    Options(rank=rank, center=center).check_against(matrix.shape, scaled_by_spread=False)
+    Options(rank=rank, center=center).check_against(matrix.shape)
     fixed_rank = None if rank in ("auto", None) else int(rank)
     if gaps is None:
         gaps = np.zeros(matrix.shape, bool)

@@ -14,7 +14,7 @@ from eckart._base.devices import to_host
 from eckart._base.files import PathLike
 from eckart._base.types import Array, DType, Spread
 from eckart._engine.decomposition import ConvergenceError, Decomposition
-from eckart._engine.operators.adapt import SMALL
+from eckart._engine.operators.in_memory import SMALL
 from eckart._engine.options import Options
 from eckart._engine.ranks import rank_above_noise
 from eckart._engine.saving import SavedModel

@@ -6,8 +6,9 @@ import numpy as np
 
 from eckart._base.spans import row_batches
 from eckart._base.types import Array
-from eckart._engine.decomposition import Decomposition, Info
+from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
+from eckart._engine.solution import Info
 from eckart._engine.svd import decompose
 from eckart._io.frames import distinct_names
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from eckart._apps.tables.completion import complete
+from eckart._apps.tables.completion import complete_gaps
 from eckart._apps.tables.labels import in_file_order
 from eckart._apps.tables.reading import describe_gaps, fill_gaps, find_gaps, read_measurements
 from eckart._apps.tables.roles import Roles
@@ -56,7 +56,7 @@ def denoise_table(table: Table, *, sigma: float | None, center: bool) -> Mended:
 def complete_table(table: Table, *, rank: int | Literal["auto"], center: bool) -> Mended:
     """Fill a table's gaps from a low-rank fit. The cells that it has keep their values."""
     gaps = find_gaps(table)
-    fit = complete(table.values, rank, center=center)
+    fit = complete_gaps(table.values, gaps, rank=rank, center=center)
     if gaps is None:
         table.notes.append("No cell is missing.")
         return Mended(table, table.values, fit)

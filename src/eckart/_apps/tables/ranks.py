@@ -8,7 +8,7 @@ import numpy as np
 
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
-from eckart._engine.operators.adapt import SMALL
+from eckart._engine.operators.in_memory import SMALL
 from eckart._engine.options import Options
 from eckart._engine.ranks import rank_above_noise, rank_for_energy
 from eckart._engine.solvers.rank import AboveNoise
@@ -32,7 +32,7 @@ class RankChoice(NamedTuple):
 
 def decompose_table(A: Array, options: Options, varying_columns: int) -> RankChoice:
     """Decompose a table, and settle its rank as ``options`` ask or else by its spectrum."""
-    options.check_against(A.shape, scaled_by_spread=True)
+    options.check_against(A.shape)
     if not isinstance(options.rank, int) and options.energy is None:
         return _choose_rank(A, options, varying_columns)
 

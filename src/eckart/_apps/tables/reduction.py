@@ -23,8 +23,6 @@ from eckart._engine.options import Options
 from eckart._io.dialect import Dialect
 from eckart._io.table import Table, counted, find_column, listed, refuse_gap
 
-__all__ = ["Reduction", "reduce"]
-
 GapPolicy = Literal["fill", "drop", "refuse"]
 
 

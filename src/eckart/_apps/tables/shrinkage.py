@@ -13,9 +13,10 @@ from eckart._base.errors import InputError
 from eckart._base.spans import row_batches
 from eckart._base.types import Array, eps
 from eckart._base.validation import require_sigma
-from eckart._engine.decomposition import Decomposition, Info
+from eckart._engine.decomposition import Decomposition
 from eckart._engine.operators.moments import Moments
 from eckart._engine.options import Options
+from eckart._engine.solution import Info
 from eckart._engine.solvers.rank import AboveNoise
 from eckart._engine.svd import decompose
 from eckart._io.arrays import require_finite
@@ -137,8 +138,10 @@ def _above_noise_edge(
         return replace(rule, factor=edge**2 / rule.long, variance=variance)
 
     scale = divisors is not None
-    options = Options(center=center, scale=scale, tol=TOL, rule=at_the_edge, once=True)
-    return decompose(A, options, divisors)
+    options = Options(
+        center=center, scale=scale, divisors=divisors, tol=TOL, rule=at_the_edge, once=True
+    )
+    return decompose(A, options)
 
 
 def _shrink(s: Array, sigma: float, rule: AboveNoise) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import IO, Any, Literal
 
 import numpy as np
 
@@ -162,7 +162,7 @@ def _parse(
                 yield None, part
 
 
-def _paragraphs_or_lines(file: TextIO, split: Split) -> Iterator[str]:
+def _paragraphs_or_lines(file: IO[str], split: Split) -> Iterator[str]:
     """Yield the parts of a text file that are not blank."""
     unfinished = ""
     while piece := file.read(PIECE):
@@ -190,7 +190,7 @@ def _guess_split(sample: str) -> Split:
     return "paragraph" if break_count * MAX_PARAGRAPH_LINES > line_count else "line"
 
 
-def _json_lines(file: TextIO) -> Iterator[Record]:
+def _json_lines(file: IO[str]) -> Iterator[Record]:
     for number, line in enumerate(file, 1):
         if not line.strip():
             continue

@@ -61,12 +61,13 @@ def _sum_keys(keys: Array, shape: tuple[int, int], *, weight_bits: int) -> spars
 
 def _sum_runs(keys: Array, run_starts: Array, weight_bits: int) -> Array:
     """Total the weights in each run of keys that share a position."""
-    run_lengths = np.diff(run_starts, append=len(keys))
+    run_lengths: Array = np.diff(run_starts, append=len(keys))
     if not weight_bits:
         return run_lengths
     weight_mask = (1 << weight_bits) - 1
     running_totals = (keys & weight_mask).cumsum()
-    return np.diff(running_totals[run_starts + run_lengths - 1], prepend=0)
+    run_totals: Array = np.diff(running_totals[run_starts + run_lengths - 1], prepend=0)
+    return run_totals
 
 
 def add_up(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:

@@ -15,8 +15,8 @@ import numpy as np
 
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, double
-from eckart._engine.operators.adapt import block_storage
 from eckart._engine.operators.centred import Centred
+from eckart._engine.operators.in_memory import block_storage
 from eckart._engine.operators.moments import Moments, Preparation
 from eckart._engine.operators.operator import Operator
 from eckart._engine.operators.split import ENTRY_WORK

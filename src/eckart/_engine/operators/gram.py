@@ -124,7 +124,7 @@ class GramOperator(FormedGram, Operator):
 
 
 def _lengths(columns: Array) -> Array:
-    return np.asarray(np.sqrt(np.vecdot(columns, columns, axis=0)))
+    return np.asarray(np.sqrt(np.vecdot(columns.T, columns.T)))
 
 
 def _is_safe(gram: Array) -> bool:

@@ -17,9 +17,9 @@ from eckart._base.errors import InputError
 from eckart._base.spans import cut
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, double
-from eckart._engine.operators.adapt import block_storage
 from eckart._engine.operators.centred import Centred
 from eckart._engine.operators.columns import Columns, measure_columns
+from eckart._engine.operators.in_memory import block_storage
 from eckart._engine.operators.moments import Moments, Preparation, from_columns
 from eckart._engine.operators.storage import Storage
 from eckart._engine.sources.source import Source

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from eckart._base.devices import dtype_of
-from eckart._base.types import Array
+from eckart._base.types import Array, eps
 from eckart._engine.solvers.orthonormal import orthonormalise
 from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.signs import turn_upright
@@ -40,7 +42,7 @@ def finish(problem: Problem, X: Array, method: str) -> Factors:
     left = orthonormalise(algebra, U, problem.rng)
 
     core = left.R @ right.whitener
-    core_U, s, core_Vt = algebra.team.lapack(lambda: np.linalg.svd(core), 4 * count**3)
+    core_U, s, core_Vt = algebra.team.lapack(lambda: _graded_svd(core), 4 * count**3)
     left_mix = _unitary(core_U)
     right_mix = _unitary(core_Vt.conj().T)
     algebra.combine(V, right.whitener @ right_mix, out=V)
@@ -49,6 +51,23 @@ def finish(problem: Problem, X: Array, method: str) -> Factors:
         left_mix = left_mix * turn_upright(algebra, V, np.zeros(count))
     algebra.combine(U, left.whitener @ left_mix, out=U)
     return Factors(U, s, V, method)
+
+
+def _graded_svd(core: Array) -> tuple[Array, Array, Array]:
+    """Take an SVD, and then that of its tiny values alone.
+
+    LAPACK mixes values that lie within dozens of roundings of each other, measured on the largest.
+    That is more than the promise allows a cluster far below it.
+    """
+    U, s, Vt = np.linalg.svd(core)
+    is_tiny = s < math.sqrt(eps(core.dtype)) * s[0]
+    if is_tiny.sum() > 1:
+        block = U[:, is_tiny].conj().T @ core @ Vt[is_tiny].conj().T
+        block_U, s[is_tiny], block_Vt = np.linalg.svd(block)
+        U[:, is_tiny] = U[:, is_tiny] @ block_U
+        Vt[is_tiny] = block_Vt @ Vt[is_tiny]
+        s = np.minimum.accumulate(s)  # rounding must not lift one above the last large value
+    return U, s, Vt
 
 
 def _unitary(Q: Array) -> Array:

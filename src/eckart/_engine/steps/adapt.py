@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from eckart._base import memory
 from eckart._base.devices import is_lazy
 from eckart._base.types import DType, double, single
-from eckart._engine.operators.adapt import operator_for
 from eckart._engine.operators.gram import GramOperator
+from eckart._engine.operators.in_memory import operator_for
 from eckart._engine.operators.moments import Preparation
 from eckart._engine.operators.operator import Operator
 from eckart._engine.solvers import gram

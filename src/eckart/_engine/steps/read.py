@@ -19,7 +19,7 @@ from eckart._base.files import PathLike, require_writable
 from eckart._base.progress import Progress
 from eckart._base.threads import Team, default_threads
 from eckart._base.types import result_type
-from eckart._engine.operators.adapt import SMALL, storage_for
+from eckart._engine.operators.in_memory import SMALL, storage_for
 from eckart._engine.operators.storage import Storage
 from eckart._engine.options import Options
 from eckart._engine.solvers.problem import require_room
