@@ -66,6 +66,8 @@ def budget_or_share(budget: int | None) -> int:
 
 def holds(count: float, budget: int | None) -> bool:
     """Whether ``count`` bytes from a disk can stay in memory, with as much again to work in."""
+    if budget is None and 2 * count <= DEFAULT_SHARE * ALWAYS_FITS:
+        return True
     return 2 * count <= budget_or_share(budget)
 
 

@@ -129,7 +129,7 @@ def open_matrix(
     reader = _Reader(
         path=Path(path),
         dialect=dialect,
-        budget=memory.budget_or_share(budget),
+        budget=budget,
         note=note or _ignore,
         choose=choose,
     )
@@ -161,7 +161,7 @@ class _Reader:
 
     path: Path
     dialect: Dialect
-    budget: int
+    budget: int | None
     note: Callable[[str], object]
     choose: Chooser | None
 
@@ -213,7 +213,7 @@ class _Reader:
 
         if self.choose is not None:
             return whole_parquet(self.path)
-        return read_parquet(self.path, self.budget, self.note)
+        return read_parquet(self.path, memory.budget_or_share(self.budget), self.note)
 
     def _read_workbook(self, file: BinaryIO) -> Any:
         """Read one sheet, by way of delimited text."""
@@ -227,7 +227,7 @@ class _Reader:
         from eckart._io.delimited import read_pieces
         from eckart._io.table import joined
 
-        size = _piece_size(file, self.budget)
+        size = _piece_size(file, memory.budget_or_share(self.budget))
         expected = self.path.stat().st_size / size
         pieces = tracked("reading", read_pieces(file, size, dialect, self.choose), expected)
         if self.choose is not None:

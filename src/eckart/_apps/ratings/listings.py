@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eckart._apps.ratings.recommender import Recommender
-from eckart._apps.ratings.tables import read_log
 
 type Listing = dict[str, list[Any]]
 """The cells of each column, under its heading."""
@@ -18,6 +17,8 @@ REASONS_NAMED = 2  # for each recommendation; more would not fit on its line
 
 def predict_pairs(model: Recommender, path: Path) -> Listing:
     """Predict a rating for each pair of a user's id and an item's id in a file."""
+    from eckart._apps.ratings.tables import read_log  # which loads Arrow
+
     log = read_log(path, wide=False)
     users = [log.user_names.list[place] for place in log.users.tolist()]
     items = [log.item_names.list[place] for place in log.items.tolist()]
