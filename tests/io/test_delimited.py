@@ -11,8 +11,8 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 
 import eckart
-from eckart._io.delimited import read_pieces
 from eckart._io.dialect import Dialect
+from eckart._io.tables.delimited import read_pieces
 
 CLEAN = "town,rain,people,sun\nAsh,1.5,2300,-4\nElm,0.25,4100,6\nOak,7,1900,8.5\n"
 VALUES = [[1.5, 2300, -4], [0.25, 4100, 6], [7, 1900, 8.5]]

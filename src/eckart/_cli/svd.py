@@ -98,16 +98,16 @@ def svd(
         keeps_left=output is not None,
         once=True,
     )
-    notes: list[str] = []
     with _dask_client(scheduler):
-        A = open_matrix(matrix, reading.dialect(), budget=options.memory, note=notes.append)
+        named = open_matrix(matrix, reading.dialect(), budget=options.memory)
+        A = named.matrix
         if scheduler is not None:
             from eckart._engine.sources.cluster import for_workers
 
             A = for_workers(A)
         result = decompose(A, options)
 
-    printing.print_notes(notes)
+    printing.print_notes(named.notes)
     if output is not None:
         printing.note_saved(output)
     text = f"{result}\n\n{spectrum_table(result)}".strip()

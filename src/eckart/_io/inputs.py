@@ -35,7 +35,7 @@ def open_input(A: Any, budget: int | None) -> Any:
     if isinstance(A, str | os.PathLike):
         from eckart._io.matrix import open_matrix
 
-        A = open_matrix(A, budget=budget)
+        A = open_matrix(A, budget=budget).matrix
     elif _is_on_disk(A):
         from eckart._io.containers import as_stored
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import io
 import lzma
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -19,36 +19,26 @@ from eckart._base import memory
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.memory import parse_size
-from eckart._base.progress import tracked
-from eckart._base.types import NUMERIC_KINDS, Array
+from eckart._base.types import NUMERIC_KINDS
 from eckart._io import containers
 from eckart._io.dialect import Dialect
+from eckart._io.named import Named
 from eckart._io.npz import is_npz, read_npz
 from eckart._io.packed import start_of, unpacked
-from eckart._io.stored.dense import Mapped, Sliced
+from eckart._io.stored.dense import Mapped
 from eckart._io.stored.matrix import StoredMatrix
 from eckart._io.stored.raw import RawFile
 
 if TYPE_CHECKING:
-    from eckart._io.columns import Chooser
-    from eckart._io.table import Table
+    from eckart._io.tables.columns import Chooser
 
 # How the files of each format start.
 NPY_MAGIC = b"\x93NUMPY"
 ZIP_MAGIC = b"PK\x03\x04"
-PARQUET_MAGIC = b"PAR1"
-XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 MARKET_BANNER = b"%%matrixmarket"
 
 # What the readers raise on a damaged file, beyond the usual errors.
 DAMAGE = (lzma.LZMAError, OverflowError, SyntaxError, TypeError)
-
-# Text is parsed in pieces.
-PIECE_BYTES = 8_000_000
-PIECE_LINES = 1000  # each column of a piece has a fixed cost, so a wide table needs larger ones
-MAX_PIECE_BYTES = 400_000_000
-PIECE_SHARE = 40  # of the budget: a piece takes up to twelve times its size while it is parsed
-LINE_SAMPLE_BYTES = 1 << 20  # from which the length of a line is estimated
 
 NO_OPTIONS = Dialect()
 
@@ -111,26 +101,28 @@ def read_matrix(
     """
     budget = None if memory is None else parse_size(memory)
     dialect = Dialect(key=key, delimiter=delimiter, decimal=decimal, header=header)
-    matrix = open_matrix(path, dialect, budget, note)
-    return _loaded_if_it_fits(matrix, budget)
+    named = open_matrix(path, dialect, budget)
+    if note is not None:
+        for sentence in named.notes:
+            note(sentence)
+    return _loaded_if_it_fits(named.matrix, budget)
 
 
 def open_matrix(
     path: PathLike,
     dialect: Dialect = NO_OPTIONS,
     budget: int | None = None,
-    note: Callable[[str], object] | None = None,
     choose: Chooser | None = None,
 ) -> Any:
     """Read a file as `read_matrix` does, but leave a format that can be sliced on the disk.
 
-    With ``choose``, labels and gaps are kept: text comes as a `Table`, and Parquet as Arrow's.
+    The result is a `Named` matrix. With ``choose``, a table's file gives a `Table` instead, which
+    keeps its labels and gaps.
     """
     reader = _Reader(
         path=Path(path),
         dialect=dialect,
         budget=budget,
-        note=note or _ignore,
         choose=choose,
     )
     with reading(path, "a matrix file", *DAMAGE):
@@ -141,7 +133,7 @@ def open_matrix(
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     stored.reopen = partial(StoredMatrix._open, str(Path(path).absolute()), dialect.key)
-    return stored
+    return Named(stored)
 
 
 def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
@@ -151,10 +143,6 @@ def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
     return matrix.load() if memory.holds(matrix.nbytes, budget) else matrix
 
 
-def _ignore(sentence: str) -> None:
-    """Take a note that nobody has asked for."""
-
-
 @dataclass
 class _Reader:
     """Tells a file's format, and hands the file to the reader of that format."""
@@ -162,7 +150,6 @@ class _Reader:
     path: Path
     dialect: Dialect
     budget: int | None
-    note: Callable[[str], object]
     choose: Chooser | None
 
     def open_in_place(self) -> StoredMatrix | None:
@@ -182,9 +169,7 @@ class _Reader:
     def read(self) -> Any:
         """Read a file of any other format from start to end."""
         if self.path.is_dir():
-            if not any(self.path.rglob("*.parq*")):
-                raise InputError("This folder is neither a Zarr store nor a Parquet data set.")
-            return self._read_parquet()
+            return self._read_table(None)
         with unpacked(self.path) as file:
             return self._read_unpacked(file)
 
@@ -192,69 +177,23 @@ class _Reader:
         """Choose the reader by the file's first bytes. What has no other mark is text."""
         start = start_of(file)
         if start.startswith(NPY_MAGIC):
-            return np.load(io.BytesIO(file.read()))  # to the end, where the checksum is
+            return Named(np.load(io.BytesIO(file.read())))  # to the end, where the checksum is
         if start.startswith(ZIP_MAGIC) and is_npz(file):
-            return read_npz(file, self.dialect.key)
-        if start.startswith((PARQUET_MAGIC, containers.HDF5_MAGIC)):
-            if not isinstance(file, io.BufferedReader):  # it was compressed, or is a pipe
-                raise InputError("Parquet and HDF5 are read in place. Give the unpacked file.")
-            return self._read_parquet()
-        if start.startswith((ZIP_MAGIC, XLS_MAGIC)):
-            return self._read_workbook(file)
+            return Named(read_npz(file, self.dialect.key))
+        if start.startswith(containers.HDF5_MAGIC):  # it was compressed, or is a pipe
+            raise InputError("HDF5 is read in place. Give the unpacked file.")
         banner = start.lower().find(MARKET_BANNER)
         if banner >= 0:
             from eckart._io.market import read_market
 
-            return read_market(file.read()[banner:])
-        return self._read_text(file, self.dialect)
+            return Named(read_market(file.read()[banner:]))
+        return self._read_table(file)
 
-    def _read_parquet(self) -> Any:
-        from eckart._io.parquet import read_parquet, whole_parquet
+    def _read_table(self, file: BinaryIO | None) -> Any:
+        """Read delimited text, a workbook or Parquet."""
+        from eckart._io.tables.files import read_table_file
 
-        if self.choose is not None:
-            return whole_parquet(self.path)
-        return read_parquet(self.path, memory.budget_or_share(self.budget), self.note)
-
-    def _read_workbook(self, file: BinaryIO) -> Any:
-        """Read one sheet, by way of delimited text."""
-        from eckart._io.excel import sheet_as_text
-
-        text = sheet_as_text(file, self.dialect.key, self.note)
-        return self._read_text(text, replace(self.dialect, delimiter="\t", encoding="utf-8"))
-
-    def _read_text(self, file: BinaryIO, dialect: Dialect) -> Any:
-        """Read delimited text piece by piece, into a table or a matrix."""
-        from eckart._io.delimited import read_pieces
-        from eckart._io.table import joined
-
-        size = _piece_size(file, memory.budget_or_share(self.budget))
-        expected = self.path.stat().st_size / size
-        pieces = tracked("reading", read_pieces(file, size, dialect, self.choose), expected)
-        if self.choose is not None:
-            return joined(pieces, expected)
-        return self._stack_numbers(pieces)
-
-    def _stack_numbers(self, pieces: Iterator[Table]) -> Array | StoredMatrix:
-        """Stack the pieces in memory, or in a scratch file once they outgrow the budget."""
-        from eckart._io.table import refuse_gap
-
-        held: list[Array] = []
-        size = 0
-        scratch = None
-        for table in pieces:
-            refuse_gap(table.values, table.place)
-            held.append(table.values)
-            size += table.values.nbytes
-            if scratch is None and not memory.holds(size, self.budget):
-                scratch = RawFile.scratch((0, len(table.names)), table.values.dtype)
-            while scratch is not None and held:
-                scratch.append(held.pop(0))
-
-        for sentence in table.notes:  # the last piece has them all
-            self.note(sentence)
-        if scratch is not None:
-            return Sliced(scratch, name=str(self.path))
-        return held[0] if len(held) == 1 else np.concatenate(held)
+        return read_table_file(self.path, file, self.dialect, self.budget, self.choose)
 
 
 def _map_npy(path: Path) -> StoredMatrix | None:
@@ -265,13 +204,3 @@ def _map_npy(path: Path) -> StoredMatrix | None:
     file = path.open("rb", buffering=0)
     raw = RawFile(file, array.shape, array.dtype, fortran=np.isfortran(array), offset=array.offset)
     return Mapped(array, name=str(path), file=raw)
-
-
-def _piece_size(file: BinaryIO, budget: int) -> int:
-    """Choose how many bytes of text to parse at a time."""
-    sample = start_of(file, LINE_SAMPLE_BYTES)
-    lines = sample.count(b"\n") + sample.count(b"\r") + 1
-    line_bytes = len(sample) // lines
-    for_wide_table = min(PIECE_LINES * line_bytes, MAX_PIECE_BYTES)
-    wanted = max(PIECE_BYTES, for_wide_table)
-    return min(wanted, budget // PIECE_SHARE)

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from eckart._base.errors import InputError
-from eckart._io import cells
-from eckart._io.columns import Chooser, Converter, Found
 from eckart._io.dialect import Dialect
 from eckart._io.frames import FrameColumns, frame_as_columns, is_frame
 from eckart._io.inputs import dense_matrix
-from eckart._io.layout import Layout
 from eckart._io.matrix import open_matrix
-from eckart._io.table import Table, unique_names
+from eckart._io.named import Named
+from eckart._io.tables import cells
+from eckart._io.tables.columns import Chooser, Converter, Found
+from eckart._io.tables.layout import Layout
+from eckart._io.tables.table import Table, unique_names
 
 
 def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
@@ -26,7 +27,10 @@ def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
     """
     notes: list[str] = []
     if isinstance(source, str | os.PathLike):
-        source = open_matrix(source, dialect, note=notes.append, choose=choose)
+        source = open_matrix(source, dialect, choose=choose)
+    if isinstance(source, Named):
+        notes = source.notes
+        source = source.matrix
 
     if isinstance(source, Table):
         table = source

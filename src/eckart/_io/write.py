@@ -17,8 +17,8 @@ from eckart._base.files import PathLike, whole_file
 from eckart._base.progress import tracked
 from eckart._base.threads import Team, default_threads
 from eckart._io.arrow import to_arrow
-from eckart._io.cells import from_typed, number_pattern
-from eckart._io.table import unique_names
+from eckart._io.tables.cells import from_typed, number_pattern
+from eckart._io.tables.table import unique_names
 
 type Columns = Sequence[tuple[str, Any]]
 """Each column's name, and its cells: a NumPy vector of numbers, or else text."""

@@ -76,7 +76,7 @@ def test_a_frame_of_mixed_types_in_any_order(order, indexed, frame):
 
 
 def test_long_identifiers_and_late_values_survive_a_table_in_pieces(survey, tmp_path, monkeypatch):
-    monkeypatch.setattr("eckart._io.matrix.PIECE_BYTES", 1000)
+    monkeypatch.setattr("eckart._io.tables.files.PIECE_BYTES", 1000)
     monkeypatch.setattr("eckart._io.text.SAMPLE_BYTES", 1000)
     table = survey(5000).assign(town="Ash", id=[str(10**18 + i) for i in range(5000)])
     table.loc[4000, ["town", "late", "a"]] = ["São Paulo é", 3.5, np.nan]

@@ -20,12 +20,12 @@ from eckart._apps.ratings.log import Log, are_counts
 from eckart._apps.shared.names import Names
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._io import cells
 from eckart._io.arrow import to_numpy
-from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
 from eckart._io.frames import has_text_column, is_frame
-from eckart._io.table import Table, find_column, listed, refuse_gap
+from eckart._io.tables import cells
+from eckart._io.tables.columns import Found
+from eckart._io.tables.table import Table, find_column, listed, refuse_gap
 from eckart._io.tabular import read_table
 
 ROLES = ("user", "item", "rating", "time")  # in the order of a log without a header

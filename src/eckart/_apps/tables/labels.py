@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from eckart._base.spans import spread_rows
 from eckart._base.types import Array
-from eckart._io import cells
-from eckart._io.table import Table, listed
+from eckart._io.tables import cells
+from eckart._io.tables.table import Table, listed
 
 if TYPE_CHECKING:
     from eckart._io.write import Columns

@@ -14,7 +14,7 @@ from eckart._base.files import PathLike
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table
+from eckart._io.tables.table import Table
 from eckart._io.write import Columns
 
 

@@ -17,9 +17,9 @@ from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.project import project
 from eckart._engine.saving import SavedModel
-from eckart._io.columns import Found
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, find_column, listed
+from eckart._io.tables.columns import Found
+from eckart._io.tables.table import Table, find_column, listed
 from eckart._io.tabular import read_table
 
 KIND = "table model"  # what a saved one is called in its archive

@@ -7,9 +7,9 @@ from eckart._apps.tables.learning import learn
 from eckart._apps.tables.roles import Roles
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._io import cells
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, counted, listed, refuse_gap
+from eckart._io.tables import cells
+from eckart._io.tables.table import Table, counted, listed, refuse_gap
 from eckart._io.tabular import read_table
 
 

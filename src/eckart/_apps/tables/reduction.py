@@ -21,7 +21,7 @@ from eckart._base.errors import InputError
 from eckart._base.types import Array
 from eckart._engine.options import Options
 from eckart._io.dialect import Dialect
-from eckart._io.table import Table, counted, find_column, listed, refuse_gap
+from eckart._io.tables.table import Table, counted, find_column, listed, refuse_gap
 
 GapPolicy = Literal["fill", "drop", "refuse"]
 

@@ -19,7 +19,7 @@ from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
 from eckart._engine.svd import decompose
-from eckart._io.table import Table
+from eckart._io.tables.table import Table
 
 if TYPE_CHECKING:
     from eckart._io.write import Columns

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._io import cells
-from eckart._io.columns import Found
-from eckart._io.table import find_column, listed
+from eckart._io.tables import cells
+from eckart._io.tables.columns import Found
+from eckart._io.tables.table import find_column, listed
 
 # These are matched against a heading as lower-case words. The column must hold whole numbers too.
 _THINGS = (

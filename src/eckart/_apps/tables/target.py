@@ -13,10 +13,10 @@ from eckart._base.public import public
 from eckart._base.spans import spread_rows
 from eckart._base.threads import default_threads
 from eckart._base.types import Array
-from eckart._io import cells
-from eckart._io.columns import Converter
-from eckart._io.layout import Layout
-from eckart._io.table import Table
+from eckart._io.tables import cells
+from eckart._io.tables.columns import Converter
+from eckart._io.tables.layout import Layout
+from eckart._io.tables.table import Table
 
 TREES = 100
 LADDER = (1, 2, 4, 8, 16, 32, 64)  # the ranks that are scored, beside the one that is kept

@@ -205,7 +205,7 @@ def _json_lines(file: IO[str]) -> Iterator[Record]:
 
 
 def _table_rows(file: Any, encoding: str | None) -> Iterator[Record]:
-    from eckart._io.delimited import read_pieces
+    from eckart._io.tables.delimited import read_pieces
 
     dialect = Dialect(header=True, header_words=bool, keep_totals=True, encoding=encoding)
     tables = read_pieces(file, PIECE, dialect, lambda found: np.ones(len(found.heading), bool))
@@ -231,7 +231,7 @@ def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator
 
 def _choose_fields(sample: list[Record], options: CorpusOptions) -> tuple[str, str | None]:
     """Return the field that holds the text, and the one that holds the id if there is one."""
-    from eckart._io.table import find_column
+    from eckart._io.tables.table import find_column
 
     text_sizes = dict.fromkeys(chain(*sample), 0)
     for record in sample:

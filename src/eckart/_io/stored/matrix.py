@@ -78,7 +78,7 @@ class StoredMatrix(ABC):
         from eckart._io.dialect import Dialect
         from eckart._io.matrix import open_matrix
 
-        return open_matrix(path, Dialect(key=key))
+        return open_matrix(path, Dialect(key=key)).matrix
 
     @property
     def filename(self) -> str:

@@ -15,11 +15,18 @@ import pyarrow.csv
 from eckart._base.errors import InputError
 from eckart._base.threads import Team
 from eckart._base.types import Array
-from eckart._io import cells
-from eckart._io.columns import Chooser, Converter
 from eckart._io.dialect import Dialect
-from eckart._io.layout import BLANKS, DOUBLE_COLON, Layout, blanks_to_tabs, find_layout, is_comment
-from eckart._io.table import Table
+from eckart._io.tables import cells
+from eckart._io.tables.columns import Chooser, Converter
+from eckart._io.tables.layout import (
+    BLANKS,
+    DOUBLE_COLON,
+    Layout,
+    blanks_to_tabs,
+    find_layout,
+    is_comment,
+)
+from eckart._io.tables.table import Table
 from eckart._io.text import pieces_of_text
 
 LANES = 2  # pieces under way while the next is decoded; Arrow spreads each over the cores

@@ -18,7 +18,7 @@ from eckart._io.arrow import to_numpy
 from eckart._io.dialect import TOO_LARGE
 from eckart._io.stored.dense import Sliced
 from eckart._io.stored.raw import RawFile
-from eckart._io.table import listed, refuse_gap
+from eckart._io.tables.table import listed, refuse_gap
 
 COLUMN_BYTES = 4_000_000  # a column that is being decoded holds a page, a dictionary and a batch
 BATCH_ROWS = 65_536

@@ -12,9 +12,9 @@ import pyarrow as pa
 from eckart._base.errors import InputError
 from eckart._base.spans import as_slice
 from eckart._base.types import Array
-from eckart._io import cells
-from eckart._io.layout import HEADER_HINT, Layout
-from eckart._io.table import Table, gap_error, listed, unique_names
+from eckart._io.tables import cells
+from eckart._io.tables.layout import HEADER_HINT, Layout
+from eckart._io.tables.table import Table, gap_error, listed, unique_names
 
 BATCH_CELLS = 100_000  # short columns are converted together, so a wide table is as quick
 

@@ -11,8 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from eckart._base.errors import InputError
-from eckart._io.cells import decimal_mark, is_missing, is_number, is_value
 from eckart._io.dialect import Dialect
+from eckart._io.tables.cells import decimal_mark, is_missing, is_number, is_value
 
 SAMPLE_LINES, SAMPLE_BYTES, SAMPLE_CELLS = 300, 200_000, 2000
 DOUBLE_COLON = "\x1f"  # stands for "::", since Arrow splits at one character
