@@ -60,7 +60,9 @@ def test_any_size_and_level(rows, columns, sigma, flat):
     pixels = scene(rows, columns, 1) // (128 if flat else 1) * 1.0
     result = denoise(pixels, sigma)
     assert pixels.min() <= result.min() <= result.max() <= pixels.max()
-    assert sigma > 1 or abs(result - pixels).max() < 0.02 * np.ptp(pixels) + 1e-9
+    assert result.shape == pixels.shape
+    if sigma < 1:
+        assert abs(result - pixels).max() < 0.02 * np.ptp(pixels) + 1e-9
 
 
 @pytest.mark.parametrize(
