@@ -190,7 +190,6 @@ def test_a_dask_frame_that_does_not_fit_is_not_gathered(monkeypatch):
 )
 def test_names_may_repeat(frame):
     assert_array_equal(frames.frame_as_numbers(frame), [[1, 1], [2, 0]])
-    assert frames.distinct_names(frame) is None
     assert list(as_table(frame).heading) == ["x", "x (2)"]
     with pytest.raises(eckart.InputError, match="2 columns are named 'x'"):
         frames.select_columns(frame, ["x"])
@@ -199,7 +198,7 @@ def test_names_may_repeat(frame):
 @pytest.mark.parametrize("library", ["pandas", "dask"])
 def test_names_need_not_be_strings(library):
     frame = LIBRARIES[library](pd.DataFrame([[1, 2], [3, 4]], columns=[2024, 0]))
-    assert frames.distinct_names(frame) == ["2024", "0"]
+    assert frames.column_names(frame) == [2024, 0]
     assert as_table(frame).names == ["2024", "0"]
     assert_array_equal(frames.frame_as_numbers(frames.select_columns(frame, [0])), [[2], [4]])
 

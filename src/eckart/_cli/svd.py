@@ -78,6 +78,7 @@ def svd(
     """
     from eckart._apps.shared.spectrum_table import spectrum_table
     from eckart._engine.options import Options
+    from eckart._engine.summary import summary
     from eckart._engine.svd import decompose
     from eckart._io.matrix import open_matrix
 
@@ -100,18 +101,18 @@ def svd(
     )
     with _dask_client(scheduler):
         named = open_matrix(matrix, reading.dialect(), budget=options.memory)
-        A = named.matrix
         if scheduler is not None:
             from eckart._engine.sources.cluster import for_workers
 
-            A = for_workers(A)
-        result = decompose(A, options)
+            named.matrix = for_workers(named.matrix)
+        result = decompose(named, options)
 
-    printing.print_notes(named.notes)
+    printing.print_notes(result.notes)
     if output is not None:
         printing.note_saved(output)
-    text = f"{result}\n\n{spectrum_table(result)}".strip()
-    printing.print_result(display, printing.decomposition_facts(result), text)
+    text = f"{summary(result, with_notes=False)}\n\n{spectrum_table(result)}".strip()
+    facts = printing.decomposition_facts(result) | {"notes": result.notes}
+    printing.print_result(display, facts, text)
 
 
 def _dask_client(address: str | None) -> AbstractContextManager[object]:

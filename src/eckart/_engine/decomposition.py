@@ -150,8 +150,8 @@ class Decomposition(Solution):
         Parameters
         ----------
         rows : matrix or vector
-            One row, or anything that `svd` takes. If a frame was decomposed, a frame's columns are
-            matched by name.
+            One row, or anything that `svd` takes. Columns are matched by name where both sides
+            have names, as frames and most files do.
 
         Returns
         -------
@@ -211,7 +211,7 @@ class Decomposition(Solution):
         Parameters
         ----------
         rows : matrix or vector
-            One row, or anything that `svd` takes.
+            One row, or anything that `svd` takes. Columns are matched as in `project`.
         rank : int, optional
             The new rank. By default it stays.
 

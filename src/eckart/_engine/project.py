@@ -22,8 +22,10 @@ from eckart._engine.operators.storage import Storage
 from eckart._engine.options import Options
 from eckart._engine.solution import Solution
 from eckart._engine.steps.read import Input
-from eckart._io.arrays import as_numbers, column_names
-from eckart._io.frames import select_columns
+from eckart._io.arrays import as_numbers
+from eckart._io.frames import is_frame
+from eckart._io.inputs import with_names
+from eckart._io.matching import in_column_order
 
 if TYPE_CHECKING:
     from eckart._engine.sources.source import Source
@@ -47,12 +49,14 @@ def project(result: Solution, rows: Any, once: bool = False) -> Any:
 
 def open_rows(result: Solution, rows: Any, once: bool = False) -> tuple[Input, bool]:
     """Open rows that have the result's columns. Also says whether they were one bare vector."""
-    rows = _in_column_order(rows, result._columns)
+    if isinstance(rows, str | os.PathLike):
+        rows = with_names(rows)
+    rows = in_column_order(rows, result._columns)
     # A group of arrays on a disk has `attrs`, and no shape until it is opened.
     is_array_like = hasattr(rows, "shape") or hasattr(rows, "attrs")
-    if not is_array_like and not isinstance(rows, str | os.PathLike):
+    if not is_array_like and not is_frame(rows):
         rows = as_numbers(rows)
-    is_vector = len(getattr(rows, "shape", ())) == 1
+    is_vector = not is_frame(rows) and len(getattr(rows, "shape", ())) == 1
     if is_vector:
         vector = rows if hasattr(rows, "reshape") else as_numbers(rows)
         rows = vector.reshape((1, -1))
@@ -63,21 +67,6 @@ def open_rows(result: Solution, rows: Any, once: bool = False) -> tuple[Input, b
             f"{result.shape[1]}. Give the same columns in the same order."
         )
     return matrix, is_vector
-
-
-def _in_column_order(rows: Any, columns: list[str] | None) -> Any:
-    """Match a frame's columns to those of the decomposed frame by name."""
-    names = column_names(rows)
-    if names is None or columns is None or list(map(str, names)) == columns:
-        return rows
-    by_text = {str(name): name for name in names}
-    for name in columns:
-        if name not in by_text:
-            raise InputError(
-                f"The rows have no column {name!r}. Give the columns that were decomposed, "
-                "or an array to match them by position."
-            )
-    return select_columns(rows, [by_text[name] for name in columns])
 
 
 def _is_small_array(rows: Any, result: Solution) -> bool:

@@ -14,7 +14,7 @@ from eckart._base.devices import dtype_of, is_lazy, to_host
 from eckart._base.files import PathLike, whole_file
 from eckart._base.types import Array
 from eckart._engine.solution import Info, Solution
-from eckart._io.archive import add_entries, first_entry
+from eckart._io.archive import add_entries, first_entry, pack_list, unpack_list
 
 BATCH_ENTRIES = 1 << 24  # of U, held at once while it is written
 
@@ -44,6 +44,7 @@ def save(solution: Solution, path: PathLike, model: SavedModel = NO_MODEL) -> No
 
 def write_all_but_left(solution: Solution, file: BinaryIO, model: SavedModel = NO_MODEL) -> None:
     """Complete an archive that holds U already."""
+    row_names = solution.row_names
     arrays = {
         "s": to_host(solution.s),
         "Vt": to_host(solution.Vt),
@@ -52,12 +53,14 @@ def write_all_but_left(solution: Solution, file: BinaryIO, model: SavedModel = N
         "residuals": solution.residuals,
         "mean_remainder": solution._mean_remainder,
         "explained": solution._explained,
+        "row_names": None if row_names is None else pack_list(row_names),
     }
     facts = {
         "info": asdict(solution.info),
         "frobenius_error": solution._measured_leftover(),
         "coupling": solution._coupling,
         "columns": solution._columns,
+        "notes": solution.notes,
         "model": model.facts,
     }
     add_entries(file, model.kind, arrays | model.arrays, facts)
@@ -71,6 +74,7 @@ def restore[Result: Solution](
     if dimensions != (2, 1, 2):
         raise ValueError(f"its factors have {dimensions} dimensions")
     leftover = facts["frobenius_error"]
+    row_names = unpack_list(arrays["row_names"]) if "row_names" in arrays else None
     return kind(
         U=arrays["U"],
         s=arrays["s"],
@@ -83,6 +87,8 @@ def restore[Result: Solution](
         _coupling=facts["coupling"],
         _mean_remainder=arrays.get("mean_remainder"),
         _columns=facts["columns"],
+        _rows=() if row_names is None else ((row_names, len(row_names)),),
+        _notes=tuple(facts.get("notes", ())),
         _explained=arrays.get("explained"),
     )
 

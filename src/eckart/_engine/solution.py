@@ -9,6 +9,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +18,18 @@ from eckart._base.devices import beside, device_of, dtype_of, is_lazy, to_host
 from eckart._base.errors import InputError
 from eckart._base.public import public
 from eckart._base.types import Array, DType, Spread
+from eckart._io.named import Named, names_as_text
 
 PROMISE = "The triplets are the leading ones, with each residual at most tol * s plus rounding."
+
+type RowNames = tuple[Any, int]
+"""Names as `Named.row_names` holds them, or None; and the number of rows."""
+
+
+def labelling(named: Named, row_count: int) -> dict[str, Any]:
+    """Give the fields of a `Solution` that hold an input's names and notes."""
+    rows = () if named.row_names is None else ((named.row_names, row_count),)
+    return {"_rows": rows, "_columns": named.column_names, "_notes": tuple(named.notes)}
 
 
 @public
@@ -81,7 +92,10 @@ class Solution:
     _mean_remainder: Array | None = None
     """What rounding took from ``mean``. It matters where the mean dwarfs the spread."""
     _columns: list[str] | None = None
-    """The names by which a frame's columns are matched."""
+    """The names by which the columns of new rows are matched."""
+    _rows: tuple[RowNames, ...] = ()
+    """The names of each run of rows, if any has them. ``update`` adds a run."""
+    _notes: tuple[str, ...] = ()
     _explained: Array | None = None
     """The root of what each component takes off the squared error, where that is not its value."""
     _spread: Spread | None = None
@@ -95,6 +109,26 @@ class Solution:
     def shape(self) -> tuple[int, int]:
         """The shape of the matrix that was decomposed."""
         return len(self.U), self.Vt.shape[1]
+
+    @cached_property
+    def row_names(self) -> list[str] | None:
+        """The name of each row, from a file's labels or a frame's index. None if there are none."""
+        if not self._rows:
+            return None
+        names: list[str] = []
+        for run, count in self._rows:
+            names += [""] * count if run is None else names_as_text(run)
+        return names
+
+    @property
+    def column_names(self) -> list[str] | None:
+        """The name of each column, from a file or a frame. None if there are none."""
+        return None if self._columns is None else list(self._columns)
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each decision that was taken in reading a file."""
+        return list(self._notes)
 
     @property
     def scores(self) -> Any:
@@ -164,15 +198,21 @@ class Solution:
         )
 
     def _without_left(self) -> Self:
-        """What a model keeps: on the host, and with a U that has its rows but no columns."""
-        if type(self.U) is np.ndarray and self.U.shape[1] == 0:
+        """What a model keeps: on the host, and with a U that has its rows but no columns.
+
+        The rows' names go too, since a model may be handed to others.
+        """
+        if type(self.U) is np.ndarray and self.U.shape[1] == 0 and not self._rows:
             return self
         no_columns = np.empty((self.shape[0], 0), dtype_of(self.U))
-        return replace(self, U=no_columns)._beside(None)
+        return replace(self, U=no_columns, _rows=())._beside(None)
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain data only, so that a pickle names nothing private."""
         state = dict(vars(self))
+        if self._rows:
+            state["_rows"] = ((self.row_names, self.shape[0]),)
+        state.pop("row_names", None)
         if callable(self._leftover):
             state["_leftover"] = math.nan
         if self._spread is not None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from eckart._base.devices import dtype_of
+from eckart._base.errors import printable
 from eckart._engine.solution import Solution
 
 MOST_VALUES_SHOWN = 6
 
 
-def summary(result: Solution) -> str:
+def summary(result: Solution, with_notes: bool = True) -> str:
     """A heading, and a line for each fact that the result has."""
     info = result.info
     facts = {"singular values": _values(result)}
@@ -24,6 +25,8 @@ def summary(result: Solution) -> str:
         facts["error bound"] = f"{info.error_bound:.6g}"
     facts["method"] = f"{info.method}, {info.passes} passes, {info.seconds:.3g} s"
     lines = [f"  {name:<18}{text}" for name, text in facts.items()]
+    if with_notes:
+        lines += [f"  {'note':<18}{printable(note)}" for note in result.notes]
     return "\n".join([_heading(result), *lines])
 
 

@@ -20,7 +20,7 @@ from eckart._base.errors import InputError
 from eckart._base.types import Array, DType, Spread, double, eps, single
 from eckart._engine.options import Options
 from eckart._engine.project import open_rows
-from eckart._engine.solution import Info, Solution
+from eckart._engine.solution import Info, RowNames, Solution
 from eckart._engine.steps.adapt import adapt
 from eckart._engine.steps.check import check
 from eckart._engine.steps.plan import plan
@@ -97,6 +97,8 @@ def fold_in[Result: Solution](old: Result, matrix: Input, rank: int, keeps_left:
         _mean_remainder=means.remainder,
         _explained=None,
         _spread=_joint_spread(old, new),
+        _rows=_joint_row_names(old, matrix) if keeps_left else (),
+        _notes=tuple(dict.fromkeys([*old.notes, *matrix.named.notes])),
     )
     return result._beside(U)
 
@@ -175,6 +177,14 @@ def _joint_spread(old: Solution, new: Solution) -> Spread | None:
     between = math.sqrt(old.shape[0] * share) * math.hypot(*abs(step).tolist())
     distance = math.hypot(old._spread.distance, new._spread.distance, between)
     return Spread(old._spread.mean + share * step, distance)
+
+
+def _joint_row_names(old: Solution, new: Input) -> tuple[RowNames, ...]:
+    names = new.named.row_names
+    if names is None and not old._rows:
+        return ()
+    above = old._rows or ((None, old.shape[0]),)
+    return (*above, (names, new.shape[0]))
 
 
 def _share_of_new_rows(old: Solution, new: Solution) -> float:

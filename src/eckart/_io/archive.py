@@ -17,7 +17,7 @@ from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.types import Array, DType
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 OWN_ENTRIES = frozenset({"format_version", "kind", "facts"})
 
 # A ZIP entry's data follows a local header, the entry's name, and any number of extra fields.
@@ -71,6 +71,19 @@ def add_entries(
                 continue
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, np.asarray(value), allow_pickle=False)
+
+
+def pack_list(items: list[Any], default: Callable[[Any], Any] | None = None) -> Array:
+    """Turn a list into the bytes of its JSON. An array of strings would pad each to the longest."""
+    return np.frombuffer(json.dumps(items, default=default).encode(), np.uint8)
+
+
+def unpack_list(packed: Array) -> list[Any]:
+    """Undo `pack_list`."""
+    items = json.loads(packed.tobytes())
+    if not isinstance(items, list):
+        raise ValueError("a list of names is no list")
+    return items
 
 
 def map_entry(file: BinaryIO, name: str) -> Array:

@@ -12,8 +12,6 @@ from eckart._base.errors import InputError
 from eckart._base.spans import row_batches
 from eckart._base.types import NUMERIC_KINDS, Array, is_a, result_type
 from eckart._io.entries import objects_as_numbers, place_of
-from eckart._io.frames import column_names as column_names
-from eckart._io.frames import distinct_names as distinct_names
 from eckart._io.frames import frame_as_numbers, is_frame
 
 

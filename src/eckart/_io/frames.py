@@ -69,12 +69,19 @@ def column_names(A: Any) -> list[Any] | None:
     return _wrap(A).collect_schema().names()
 
 
-def distinct_names(A: object) -> list[str] | None:
-    """Return a frame's column names as text, or None if columns cannot be matched by them."""
-    names = [str(name) for name in column_names(A) or ()]
-    if not names or len(set(names)) < len(names):
+def row_labels(A: Any) -> Any:
+    """Return a frame's index as it lies, or None if it has none or that only counts the rows."""
+    if _is_arrow(A):
+        places = _index_places(A)
+        return A.column(places[0]) if places else None
+    if not _is_pandas(A) and not is_dask_frame(A):
         return None
-    return names
+    index = A.index
+    if is_dask_frame(A):  # each partition that is read from a file counts from 0
+        counts = index.dtype.kind == "i"
+    else:
+        counts = is_a(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
+    return None if counts and index.name is None else index
 
 
 def select_columns(frame: Frame, names: Sequence[Any]) -> Frame:

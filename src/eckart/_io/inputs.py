@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,35 +21,48 @@ from eckart._io.arrays import (
     require_matrix_shape,
     with_gaps_as_nan,
 )
-from eckart._io.frames import is_dask_frame
+from eckart._io.frames import column_names, is_dask_frame, row_labels
+from eckart._io.named import Named
 
 DISK_LIBRARIES = ("h5py", "zarr", "anndata")
 
 
-def open_input(A: Any, budget: int | None) -> Any:
+def open_input(A: Any, budget: int | None) -> Named:
     """Return the input as a matrix with a shape and a dtype, and leave it where it lies.
 
-    The result is a NumPy or SciPy matrix, a ``LinearOperator``, a `StoredMatrix`, or a Dask, torch
-    or CuPy array. ``budget`` is the memory in bytes within which a file is read.
+    That is a NumPy or SciPy matrix, a ``LinearOperator``, a `StoredMatrix`, or a Dask, torch or
+    CuPy array. ``budget`` is the memory in bytes within which a file is read.
     """
+    named = with_names(A, budget)
+    A = named.matrix
+    if is_dask_frame(A):
+        A = A.to_dask_array(lengths=True)
+    if is_lazy(A):
+        A = _with_known_shape(A)
+    elif not is_stored(A) and device_of(A) is None:
+        A = as_matrix(A)
+    require_matrix_shape(tuple(A.shape))
+    return replace(named, matrix=A)
+
+
+def with_names(A: Any, budget: int | None = None) -> Named:
+    """Open what is on a disk, and find the names that the input has. Nothing is converted."""
+    if isinstance(A, Named):
+        return A
     # The readers are imported here, so that an array in memory does not wait for them.
     if isinstance(A, str | os.PathLike):
         from eckart._io.matrix import open_matrix
 
-        A = open_matrix(A, budget=budget).matrix
-    elif _is_on_disk(A):
+        named: Named = open_matrix(A, budget=budget)
+        return named
+    if _is_on_disk(A):
         from eckart._io.containers import as_stored
 
-        A = as_stored(A)
-    elif is_dask_frame(A):
-        A = A.to_dask_array(lengths=True)
-
-    if is_lazy(A):
-        A = _with_known_shape(A)
-    elif not is_stored(A) and device_of(A) is None:
-        return as_matrix(A)
-    require_matrix_shape(tuple(A.shape))
-    return A
+        return Named(as_stored(A))
+    names = column_names(A)
+    if names is None:
+        return Named(A)
+    return Named(A, row_labels(A), [str(name) for name in names])
 
 
 def dense_matrix(A: Any, gaps: bool = False) -> Array:
@@ -56,11 +70,12 @@ def dense_matrix(A: Any, gaps: bool = False) -> Array:
 
     With ``gaps``, a missing cell becomes NaN where it would otherwise be refused.
     """
+    A = with_names(A).matrix
     if gaps:
         A = with_gaps_as_nan(A)
     elif is_dask_frame(A):
         A = as_numbers(A)  # while its columns still have their names and types
-    A = open_input(A, budget=None)
+    A = open_input(A, budget=None).matrix
     dtype = result_type(dtype_of(A))
     needs_copy = not isinstance(A, np.ndarray) or A.dtype != dtype
     if needs_copy:
@@ -69,9 +84,14 @@ def dense_matrix(A: Any, gaps: bool = False) -> Array:
         memory.require(size, purpose, remedy="Use eckart.svd, which needs none.")
     if is_linear_operator(A):
         raise InputError("This needs the entries, and a LinearOperator has none. Give an array.")
+    if is_lazy(A):
+        A = A.compute()
+        A = with_gaps_as_nan(A) if gaps else A
     A = A.load() if is_stored(A) else to_host(A)
     if is_sparse(A):
         A = A.toarray()
+    elif type(A) is not np.ndarray:
+        A = as_numbers(A)  # which refuses a masked entry
     return np.asarray(A, dtype)
 
 

@@ -1,7 +1,6 @@
 """Mapping the ids that users give things to positions in a matrix, and back."""
 
 import difflib
-import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
@@ -11,6 +10,7 @@ import numpy as np
 
 from eckart._base.errors import InputError
 from eckart._base.types import Array
+from eckart._io.archive import pack_list, unpack_list
 
 UNKNOWN = -1  # the position of a name that is not there
 MAX_DIGITS = 19  # of a 64-bit integer; a longer run of digits is only ever text
@@ -115,10 +115,7 @@ def _factorize_integers(values: Array) -> tuple[Names, Array]:
 
 
 def pack_lists(entries: dict[str, Any]) -> dict[str, Array]:
-    """Make a model's entries fit for an archive: each list of names becomes an array of bytes.
-
-    The bytes are JSON. An array of strings would pad every name to the length of the longest.
-    """
+    """Make a model's entries fit for an archive: each list of names becomes an array of bytes."""
     return {
         key: _pack(entry) if isinstance(entry, list) else entry for key, entry in entries.items()
     }
@@ -130,8 +127,7 @@ def unpack_lists(arrays: dict[str, Array], keys: Iterable[str]) -> dict[str, Any
 
 
 def _pack(names: list[Any]) -> Array:
-    text = json.dumps(names, default=_as_python_number)
-    return np.frombuffer(text.encode(), np.uint8)
+    return pack_list(names, default=_as_python_number)
 
 
 def _as_python_number(name: object) -> object:
@@ -142,7 +138,7 @@ def _as_python_number(name: object) -> object:
 
 
 def _unpack(packed: Array) -> list[Any]:
-    return [_with_tuples(name) for name in json.loads(packed.tobytes())]
+    return [_with_tuples(name) for name in unpack_list(packed)]
 
 
 def _with_tuples(name: object) -> object:

@@ -15,7 +15,8 @@ from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
 from eckart._engine.solution import Info
 from eckart._io.arrays import refuse_non_finite
-from eckart._io.inputs import dense_matrix
+from eckart._io.inputs import dense_matrix, with_names
+from eckart._io.named import Named
 
 GUARANTEE = "A regularised fit to the observed cells. The rest are predictions, and unchecked."
 
@@ -54,13 +55,14 @@ def complete(
     >>> eckart.complete(A).reconstruct()[4].round(3)
     array([ 5., 10., 15., 20.])
     """
-    matrix = dense_matrix(A, gaps=True)
+    given = with_names(A)
+    matrix = dense_matrix(given, gaps=True)
     if matrix.dtype.kind == "c":
         raise InputError("complete takes real numbers. Complete the two parts side by side.")
     if np.isinf(matrix).any():
         row, column = np.argwhere(np.isinf(matrix))[0]
         refuse_non_finite(row, column, math.inf)
-    return complete_gaps(matrix, np.isnan(matrix), rank=rank, center=center, given=A)
+    return complete_gaps(matrix, np.isnan(matrix), rank=rank, center=center, given=given)
 
 
 def complete_gaps(
@@ -69,7 +71,7 @@ def complete_gaps(
     *,
     rank: int | Literal["auto"],
     center: bool,
-    given: object = None,
+    given: Named | None = None,
 ) -> Decomposition:
     """Complete a matrix whose gaps are already known, and whose other cells are real and finite.
 
@@ -102,7 +104,13 @@ def complete_gaps(
         noise=math.hypot(*filler.noise.tolist()) / math.sqrt(len(filler.noise)),
     )
     return from_factors(
-        left, right, matrix=matrix, mean=mean, info=info, rank=fixed_rank, given=given
+        left,
+        right,
+        matrix=matrix,
+        mean=mean,
+        info=info,
+        rank=fixed_rank,
+        given=given or Named(matrix),
     )
 
 

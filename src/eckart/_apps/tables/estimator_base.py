@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eckart._apps.tables.estimator_options import Family, fixed_count, options_for
 from eckart._apps.tables.minka import most_likely_rank
 from eckart._base.devices import to_host
+from eckart._base.errors import InputError
 from eckart._base.files import PathLike
 from eckart._base.types import Array, DType, Spread
 from eckart._engine.decomposition import ConvergenceError, Decomposition
@@ -21,7 +22,10 @@ from eckart._engine.saving import SavedModel
 from eckart._engine.steps.read import Input
 from eckart._engine.svd import decompose
 from eckart._engine.update import fold_in, with_spare_components
-from eckart._io.inputs import is_elsewhere, open_input
+from eckart._io.frames import is_frame
+from eckart._io.inputs import is_elsewhere, open_input, with_names
+from eckart._io.matching import in_column_order, only_count
+from eckart._io.named import Named
 
 LEAST_SKETCH = 100  # components that partial_fit carries while the rank is still open
 CANCELS = 1e-2  # a variance below this share of its mean square is measured on the scores
@@ -84,7 +88,7 @@ class EstimatorBase:
         options = options_for(self, shape)
         rank = self._sketch_rank(options, shape)
         if is_first:
-            sketch = decompose(batch.given, replace(options, rank=rank, rule=None))
+            sketch = decompose(batch.named, replace(options, rank=rank, rule=None))
             dtype = sketch._dtype
         else:
             dtype = self.components_.dtype
@@ -150,7 +154,7 @@ class EstimatorBase:
         The engine finds NaN in the course of its first pass, and converts types tile by tile.
         """
         if is_elsewhere(X):
-            return validate_data(self, open_input(X, None), reset=reset, skip_check_array=True)
+            return self._opened(X, reset)
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiu"
         if is_plain and not hasattr(self, "feature_names_in_"):
             # With no names to compare, all that is left of those checks is the number of columns.
@@ -166,6 +170,31 @@ class EstimatorBase:
             accept_sparse=("csr", "csc"),
             ensure_all_finite=False,
         )
+
+    def _opened(self, X: Any, reset: bool) -> Named:
+        """Open a matrix that is elsewhere. Its columns are matched by name, if it has names."""
+        fitted_names = None if reset else getattr(self, "feature_names_in_", None)
+        columns = None if fitted_names is None else list(fitted_names)
+        if not is_frame(X):
+            X = with_names(X)
+        named = open_input(in_column_order(X, columns), None)
+        width = named.shape[1]
+        if reset:
+            self.n_features_in_ = width
+            vars(self).pop("feature_names_in_", None)
+            if named.column_names is not None and not only_count(named.column_names):
+                self.feature_names_in_ = np.array(named.column_names, object)
+        elif width != self.n_features_in_:
+            raise InputError(
+                f"X has {width} features, but {self._family.name} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return named
+
+    @property
+    def notes_(self) -> list[str]:
+        """A sentence for each decision that was taken in reading the files that were fitted."""
+        return self._sketch.notes
 
     def _sketch_rank(self, options: Options, shape: tuple[int, int]) -> int:
         """How many components `partial_fit` carries from batch to batch."""

@@ -8,9 +8,9 @@ from eckart._base.spans import row_batches
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
-from eckart._engine.solution import Info
+from eckart._engine.solution import Info, labelling
 from eckart._engine.svd import decompose
-from eckart._io.frames import distinct_names
+from eckart._io.named import Named
 
 
 def from_factors(
@@ -20,13 +20,13 @@ def from_factors(
     matrix: Array,
     mean: Array | None,
     info: Info,
-    given: object,
+    given: Named,
     rank: int | None = None,
 ) -> Decomposition:
     """Return the SVD of ``left @ right``, with its distance from the cells of ``matrix - mean``.
 
     Missing cells do not count. The result is cut to ``rank``, or padded to it with zeros. It has
-    the column names of ``given``, the user's own input, and lives where that does.
+    the names and notes of ``given``, the user's own input, and lives where that does.
     """
     if rank is None:
         rank = min(len(right), *matrix.shape)
@@ -49,10 +49,10 @@ def from_factors(
         info=info,
         _leftover=leftover,
         _mean_remainder=mean_remainder,
-        _columns=distinct_names(given),
         _explained=explained,
+        **labelling(given, len(matrix)),
     )
-    return result._beside(given)
+    return result._beside(given.matrix)
 
 
 def _svd_of_product(left: Array, right: Array, rank: int) -> tuple[Array, Array, Array]:

@@ -20,7 +20,7 @@ from eckart._engine.solution import Info
 from eckart._engine.solvers.rank import AboveNoise
 from eckart._engine.svd import decompose
 from eckart._io.arrays import require_finite
-from eckart._io.inputs import dense_matrix
+from eckart._io.inputs import dense_matrix, with_names
 
 GUARANTEE = "Values are shrunk for the least expected squared error under independent noise."
 EDGE_MARGIN = 2.0  # Tracy-Widom units; pure noise passes this in 1 case of 100
@@ -68,7 +68,8 @@ def denoise(A: Any, sigma: float | None = None, *, center: bool = False) -> Deco
     """
     require_sigma(sigma)
     started = time.perf_counter()
-    matrix = dense_matrix(A)
+    given = with_names(A)
+    matrix = dense_matrix(given)
     require_finite(matrix)
     varying = _varying_columns(matrix, center=center)
     noisy = matrix if varying.all() else matrix[:, varying]
@@ -105,7 +106,7 @@ def denoise(A: Any, sigma: float | None = None, *, center: bool = False) -> Deco
         guarantee=GUARANTEE,
         noise=sigma * math.hypot(*divisors.tolist()) / math.sqrt(columns),
     )
-    return from_factors(signal.U, right, matrix=matrix, mean=mean, info=info, given=A)
+    return from_factors(signal.U, right, matrix=matrix, mean=mean, info=info, given=given)
 
 
 def _varying_columns(A: Array, *, center: bool) -> Array:

@@ -23,8 +23,9 @@ from eckart._engine.operators.in_memory import SMALL, storage_for
 from eckart._engine.operators.storage import Storage
 from eckart._engine.options import Options
 from eckart._engine.solvers.problem import require_room
-from eckart._io.arrays import distinct_names, is_linear_operator, is_sparse
+from eckart._io.arrays import is_linear_operator, is_sparse
 from eckart._io.inputs import is_stored, open_input
+from eckart._io.named import Named
 
 if TYPE_CHECKING:
     from eckart._engine.sources.disk import Destination
@@ -56,8 +57,9 @@ class Input(ExitStack):
         super().__init__()
         self.started = time.perf_counter()
         self.options = options
-        self.column_names = distinct_names(A)
-        self.given = open_input(A, options.memory)
+        self.named = open_input(A, options.memory)
+        """The matrix with its names, and the notes from reading it."""
+        self.given = self.named.matrix
         """The matrix where it lives: an array, a sparse or stored matrix, or an operator."""
         self.shape = (int(self.given.shape[0]), int(self.given.shape[1]))
         self.dtype = result_type(dtype_of(self.given))
@@ -160,6 +162,8 @@ def _file_behind(A: Any) -> PathLike | None:
     """The path behind a path, a memory map, an HDF5 array, or what ``read_matrix`` returned."""
     if isinstance(A, str | os.PathLike):
         return A
+    if isinstance(A, Named):
+        A = A.matrix
     for holder in (A, getattr(A, "base", None), getattr(A, "file", None)):
         name = getattr(holder, "filename", None)
         if isinstance(name, str | os.PathLike):

@@ -10,7 +10,7 @@ import numpy as np
 
 from eckart._engine.operators.columns import too_large
 from eckart._engine.operators.operator import Operator
-from eckart._engine.solution import Info, Solution
+from eckart._engine.solution import Info, Solution, labelling
 from eckart._engine.solvers.problem import Factors, Problem
 from eckart._engine.steps.check import Checked
 from eckart._engine.steps.read import Input
@@ -46,7 +46,7 @@ def wrap[Result: Solution](
         _coupling=math.hypot(*checked.residuals.tolist()) * moments.unit,
         _mean_remainder=moments.mean_remainder,
         _spread=moments.spread,
-        _columns=matrix.column_names,
+        **labelling(matrix.named, matrix.shape[0]),
     )
     return result._beside(matrix.given)
 
