@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 from PIL.Image import Image
 
 from eckart._apps.image import textbook
+from eckart._base import endings
 from eckart._base.files import PathLike
+from eckart._base.origins import origins_of
 from eckart._base.types import Array
 from eckart._io.images.files import as_picture, write_picture
 from eckart._io.images.picture import psnr_between
+from eckart._io.outputs import require_output
 
 # The codec and the denoiser load Numba, so only the functions that need them import them.
 
@@ -253,4 +256,5 @@ def write(path: PathLike, pixels: ArrayLike | Image | PathLike) -> None:
     >>> eckart.image.read("deep.png")
     array([[    0,  1000, 65535]], dtype=uint16)
     """
+    require_output(path, endings.PICTURE, origins_of(pixels))
     write_picture(path, as_picture(pixels))

@@ -5,6 +5,7 @@ from typing import Any
 
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
+from eckart._base.origins import origins_of
 from eckart._engine import saving
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
@@ -48,7 +49,7 @@ def load(path: PathLike, *, tokenizer: Callable[[str], Iterable[str]] | None = N
         decomposition = saving.restore(Decomposition, arrays, facts)
         if kind == "decomposition":
             return decomposition
-        model = SavedModel(kind, arrays, facts["model"])
+        model = SavedModel(kind, arrays, facts["model"], origins_of(path))
         if model.facts.get("tokenizer") and tokenizer is None:
             raise InputError(f"{path} needs its own tokeniser: eckart.load(path, tokenizer=...).")
         return _restore(decomposition, model, tokenizer)

@@ -23,6 +23,9 @@ class InputError(ValueError):
     The rows are ragged: row 1 has 1 entries and row 0 has 2. Give every row the same length.
     """
 
+    def __str__(self) -> str:
+        return printable(ValueError.__str__(self))  # it may quote a file's name or content
+
 
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
@@ -43,3 +46,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def printable_lines(text: str) -> str:
+    """Do as `printable`, but keep the line feeds."""
+    return "\n".join(map(printable, text.split("\n")))

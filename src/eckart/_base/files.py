@@ -19,6 +19,9 @@ from eckart._base.memory import format_size
 
 type PathLike = str | os.PathLike[str]
 
+LOCKS_OPEN_FILES = os.name == "nt"
+"""Whether a file that is open or mapped can be neither renamed nor replaced."""
+
 # What libraries raise on a file that is missing, cut off or of another format.
 DAMAGE = (
     OSError,
@@ -31,11 +34,8 @@ DAMAGE = (
 )
 
 
-def require_writable(path: PathLike, source: PathLike | None = None) -> None:
-    """Refuse an output that cannot be written, or that would replace the input at ``source``.
-
-    It is called before the work, so that no work is lost.
-    """
+def require_writable(path: PathLike) -> None:
+    """Refuse a place where no file can be written."""
     target = Path(path).resolve()
     exists = os.path.exists(target)
     if exists and not os.path.isfile(target):
@@ -45,8 +45,18 @@ def require_writable(path: PathLike, source: PathLike | None = None) -> None:
     protected = exists and not os.access(target, os.W_OK)
     if protected or not os.access(target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another place.")
-    if exists and source and os.path.exists(source) and target.samefile(source):
-        raise InputError(f"The output {path} would replace the input. Choose another name.")
+    if exists and LOCKS_OPEN_FILES:
+        try:
+            os.close(os.open(target, os.O_WRONLY))
+        except PermissionError:
+            raise _in_use(path) from None
+
+
+def _in_use(path: PathLike) -> InputError:
+    return InputError(
+        f"Cannot replace {path}: another program has it open, or an earlier result still reads "
+        "from it. Close that, or choose another name."
+    )
 
 
 @contextmanager
@@ -67,7 +77,12 @@ def whole_file(path: PathLike, size: int = 0) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError:
+            if LOCKS_OPEN_FILES:
+                raise _in_use(path) from None
+            raise
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from eckart._base.errors import printable
+
 DELAY = 1.0  # seconds of silence before an automatic bar is drawn
 REDRAW = 0.1  # seconds between two drawings
 UNKNOWN_REST = 10  # items that are always taken to remain, where their number is unknown
@@ -80,9 +82,13 @@ class Progress:
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(total=1.0, bar_format=BAR_FORMAT, leave=False, desc="eckart")
+            # The commands guard standard error against the carriage returns that a bar needs.
+            file = getattr(sys.stderr, "unguarded", sys.stderr)
+            self._bar = tqdm(
+                total=1.0, bar_format=BAR_FORMAT, leave=False, desc="eckart", file=file
+            )
         self._bar.n = self._share
-        self._bar.set_description_str(f"eckart: {self._stage}{self._detail}")
+        self._bar.set_description_str(printable(f"eckart: {self._stage}{self._detail}"))
         self._due = time.monotonic() + REDRAW
 
     def close(self) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from eckart._base.errors import InputError
+from eckart._base.endings import Kind
+from eckart._base.errors import InputError, printable
 from eckart._cli import printing
 from eckart._cli.files import as_path, check_outputs
 from eckart._cli.options import Display
@@ -24,7 +25,9 @@ class Batch(NamedTuple):
     outputs: list[Path]
 
     @classmethod
-    def plan(cls, inputs: list[Path], output: str | None, *, ending: str, force: bool) -> Self:
+    def plan(
+        cls, inputs: list[Path], output: str | None, *, kind: Kind, ending: str, force: bool
+    ) -> Self:
         """Name and check the outputs. ``output`` is what -o says: a file, a folder, or nothing.
 
         Unless it is a file, each output is its input's stem and ``ending``. Only with ``force`` may
@@ -39,7 +42,7 @@ class Batch(NamedTuple):
             taken = [path for path in outputs if path.exists()]
             if taken and not force:
                 raise InputError(f"{taken[0]} exists. Name another output with -o, or add --force.")
-        check_outputs(outputs, inputs)
+        check_outputs([(path, kind) for path in outputs], inputs)
         return cls(inputs, outputs)
 
     def run(self, convert: Callable[[Path, Path], Outcome], display: Display) -> None:
@@ -57,7 +60,7 @@ class Batch(NamedTuple):
                 continue
             converted.append({"input": str(source), "output": str(destination)} | outcome.facts)
             if not display.json:
-                print(f"{destination}: {outcome.text}", flush=True)
+                print(f"{printable(str(destination))}: {outcome.text}", flush=True)
 
         if display.json:
             printing.print_json({"files": converted} if several else converted[0])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from eckart._base.errors import InputError
 from eckart._cli import printing
-from eckart._cli.files import Output, check_outputs
+from eckart._cli.files import PageFile, check_outputs
 from eckart._cli.options import DISPLAY, OUTPUT, Display
 
 DEFAULT_PAGE = Path("eckart-demo.html")
@@ -16,7 +16,7 @@ NEXT_STEPS = """Next, your own data:
   eckart svd MATRIX --rank 20"""
 
 
-def demo(*, output: Annotated[Output | None, OUTPUT] = None, display: Display = DISPLAY) -> None:
+def demo(*, output: Annotated[PageFile | None, OUTPUT] = None, display: Display = DISPLAY) -> None:
     """Run every application on built-in data, and write one page of what they made.
 
     Parameters
@@ -28,7 +28,7 @@ def demo(*, output: Annotated[Output | None, OUTPUT] = None, display: Display = 
 
     page = output or DEFAULT_PAGE
     if output is None:
-        check_outputs([page], inputs=[])
+        check_outputs([(page, PageFile.kind)], inputs=[])
         if page.exists() and not tour.is_its_page(page):
             raise InputError(f"{page} exists, and is not an earlier demo's. Name another with -o.")
 

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from eckart._cli import printing
 from eckart._cli.commands import UsageError
-from eckart._cli.files import Output
+from eckart._cli.files import ExplanationFile, check_outputs
 from eckart._cli.options import DISPLAY, OUTPUT, Display
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def explain(
     matrix: Annotated[str, Parameter(allow_leading_hyphen=True, validator=_refuse_option)],
     /,
     *,
-    output: Annotated[Output | None, OUTPUT] = None,
+    output: Annotated[ExplanationFile | None, OUTPUT] = None,
     section: list[Section] | None = None,
     center: bool = False,
     display: Display = DISPLAY,
@@ -41,7 +41,7 @@ def explain(
     matrix
         typed as "3 0; 4 5", or a matrix or image file
     output
-        a page; or for 2 x 2 a .gif, .png, .svg or .pdf
+        an .html page; or for 2 x 2 a .gif, .png, .svg or .pdf
     section
         only this one; may be repeated
     center
@@ -49,10 +49,12 @@ def explain(
     """
     import eckart
 
+    if output is not None:  # the matrix may be a file, though its type does not say so
+        check_outputs([(output, output.kind)], inputs=[matrix])
     explanation = eckart.explain(matrix, sections=section, center=center)
     printing.print_notes(explanation.notes)
     if output is not None:
-        explanation.save(output)  # which knows if the matrix was a file, and will not replace it
+        explanation.save(output)
         printing.note_saved(output)
     printing.print_result(display, _facts(explanation), explanation)
 

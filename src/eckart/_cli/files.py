@@ -4,14 +4,17 @@ A parameter's type says what the command does with the file. An `Output` is writ
 other path is read. `main` has them all checked before it calls the command.
 """
 
+import glob
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from inspect import BoundArguments
 from pathlib import Path
+from typing import ClassVar
 
+from eckart._base import endings
 from eckart._base.errors import InputError
 
 STREAM = Path("-")
@@ -23,19 +26,33 @@ class Source(Path):
 
 
 class Output(Path):
-    """A file that the command writes."""
+    """A file that the command writes. Each subclass names the kind of output that it is."""
 
-    def require_format(self) -> None:
-        """Refuse an ending that cannot be written, where that is known before the work."""
+    kind: ClassVar[endings.Kind]
+
+
+class ArchiveFile(Output):
+    kind = endings.ARCHIVE
+
+
+class PageFile(Output):
+    kind = endings.PAGE
+
+
+class FigureFile(Output):
+    kind = endings.FIGURE
+
+
+class ExplanationFile(Output):
+    kind = endings.EXPLANATION
+
+
+class VectorsFile(Output):
+    kind = endings.WORD2VEC
 
 
 class TableFile(Output):
-    """A file that a table is written to, in the format that its ending names."""
-
-    def require_format(self) -> None:
-        from eckart._io.write import require_format
-
-        require_format(self)
+    kind = endings.TABLE
 
 
 class TableOutput(TableFile):
@@ -45,13 +62,11 @@ class TableOutput(TableFile):
 class TableOrFactors(TableOutput):
     """As `TableOutput`; or an ``.npz``, which gets the factors in place of the table."""
 
+    kind = endings.TABLE_OR_FACTORS
+
     @property
     def wants_factors(self) -> bool:
         return self.suffix.lower() == ".npz"
-
-    def require_format(self) -> None:
-        if not self.wants_factors:
-            super().require_format()
 
 
 def as_path(text: str) -> Path:
@@ -62,53 +77,52 @@ def as_path(text: str) -> Path:
     return path
 
 
+def expand_wildcards(text: str) -> list[str]:
+    """List the files that ``*`` and ``?`` match, since the shells of Windows leave that to us.
+
+    A name stays as it is if a file has it, or if nothing matches.
+    """
+    if os.path.lexists(text) or not {"*", "?"} & set(text):
+        return [text]
+    pattern = text.replace("[", "[[]")  # a bracket is an ordinary part of a name there
+    return sorted(glob.glob(pattern)) or [text]
+
+
 def check_arguments(call: BoundArguments, *, prints_json: bool) -> None:
     """Check every output among a command's arguments against every input."""
-    inputs = []
+    inputs: list[Path | int] = []
     outputs = []
     for path in _paths_in(call):
         if isinstance(path, TableOutput) and path == STREAM:
             if prints_json:
                 raise InputError("-o - and --json both write to standard output. Leave out one.")
         elif isinstance(path, Output):
-            path.require_format()
-            outputs.append(path)
-        elif not _is_standard_input(path):
+            outputs.append((path, path.kind))
+        elif _is_standard_input(path):
+            with suppress(OSError):  # the shell may have put a file behind it
+                inputs.append(sys.stdin.fileno())
+        else:
             inputs.append(path)
-    check_outputs(outputs, inputs)
+    if outputs:
+        check_outputs(outputs, inputs)
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Refuse an output that cannot be written, or that would replace an input or another output."""
-    from eckart._base.files import require_writable
+def check_outputs(
+    outputs: Iterable[tuple[Path, endings.Kind]], inputs: Iterable[Path | str | int]
+) -> None:
+    """Check each output as the library does, and refuse two that are one file."""
+    from eckart._io.outputs import Inputs
 
-    input_identities = {_identity(path) for path in inputs if os.path.exists(path)}
+    protected = Inputs(inputs)
     taken = set()
-    for path in outputs:
+    for path, kind in outputs:
         if path == STREAM:
             raise InputError("Only a table's -o can be standard output. Name a file in place of -.")
-        require_writable(path)
-        if _is_among(path, input_identities):
-            raise InputError(f"The output {path} would replace the input. Choose another name.")
-        if path.resolve() in taken:
+        protected.require_output(path, kind)
+        place = os.path.normcase(path.resolve())
+        if place in taken:
             raise InputError(f"Two outputs are both called {path}. Give each its own name.")
-        taken.add(path.resolve())
-
-
-def _is_among(output: Path, input_identities: set[tuple[int, int]]) -> bool:
-    """Tell whether an output is an input, or a file that is read as part of an input folder."""
-    if not os.path.exists(output):
-        return False
-    places = [output]
-    if output.suffix.lower() != ".npz":  # a model may lie beside the texts that it was fitted to
-        places += output.resolve().parents
-    return any(_identity(place) in input_identities for place in places)
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    """Identify a file by its device and inode, which are the same under each of its names."""
-    status = path.stat()
-    return status.st_dev, status.st_ino
+        taken.add(place)
 
 
 def _paths_in(call: BoundArguments) -> Iterator[Path]:

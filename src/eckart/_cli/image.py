@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
+from eckart._base import endings
 from eckart._base.memory import as_bytes
 from eckart._cli import printing
 from eckart._cli.batch import Batch, Outcome
@@ -78,7 +79,8 @@ def compress(
         }
         return Outcome(_describe_compression(compressed), facts)
 
-    Batch.plan(inputs, output, ending=".eck", force=force).run(convert, display)
+    batch = Batch.plan(inputs, output, kind=endings.ECK, ending=".eck", force=force)
+    batch.run(convert, display)
 
 
 def decompress(
@@ -102,7 +104,8 @@ def decompress(
         size = decompress_file(source, destination, note=printing.print_note)
         return Outcome(f"{size.width:,} x {size.height:,} pixels.", size._asdict())
 
-    Batch.plan(inputs, output, ending=".png", force=force).run(convert, display)
+    batch = Batch.plan(inputs, output, kind=endings.PICTURE, ending=".png", force=force)
+    batch.run(convert, display)
 
 
 def denoise(
@@ -131,7 +134,8 @@ def denoise(
         facts = denoised.size._asdict() | {"sigma": denoised.sigma}
         return Outcome(f"Removed noise of {level} {denoised.sigma:.3g}.", facts)
 
-    Batch.plan(inputs, output, ending="-denoised.png", force=force).run(convert, display)
+    batch = Batch.plan(inputs, output, kind=endings.PICTURE, ending="-denoised.png", force=force)
+    batch.run(convert, display)
 
 
 def ranks(
@@ -164,7 +168,8 @@ def ranks(
         facts = sheet.size._asdict() | {"knee": sheet.knee, "ranks": shown}
         return Outcome("\n".join(lines), facts)
 
-    Batch.plan(inputs, output, ending="-ranks.png", force=force).run(convert, display)
+    batch = Batch.plan(inputs, output, kind=endings.SHEET, ending="-ranks.png", force=force)
+    batch.run(convert, display)
 
 
 def _describe_compression(compressed: Compressed) -> str:

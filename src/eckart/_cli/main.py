@@ -4,8 +4,8 @@ Importing Cyclopts takes longer than Python takes to start, so it waits until th
 parse. A list of commands and the version are printed without it.
 """
 
+import errno
 import gc
-import io
 import os
 import signal
 import sys
@@ -14,7 +14,8 @@ from itertools import takewhile
 from typing import NoReturn
 
 import eckart
-from eckart._base.errors import InputError
+from eckart._base.errors import InputError, printable
+from eckart._cli import streams
 from eckart._cli.commands import Choice, Command, Menu, UsageError, choose
 
 SUCCESS = 0
@@ -30,8 +31,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def run() -> NoReturn:
     """Be the process: run the command in ``sys.argv``, and exit with its status."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not end a command
+    streams.choose_encodings()
     signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are deleted, as after Ctrl-C
 
     # After each of these a normal exit would wait for LAPACK's threads, or try to flush again.
@@ -45,6 +45,8 @@ def run() -> NoReturn:
     except BrokenPipeError:  # the reader has left, as `head` does
         os._exit(READER_LEFT)
     except OSError as error:  # such as a full disk behind standard output
+        if os.name == "nt" and error.errno == errno.EINVAL:  # a broken pipe, as Windows tells it
+            os._exit(READER_LEFT)
         _complain(error)
         os._exit(FAILURE)
 
@@ -52,6 +54,7 @@ def run() -> NoReturn:
     sys.exit(status)
 
 
+@streams.guarded()
 def main(words: Sequence[str]) -> int:
     """Run a command line, given without the program's name, and return the exit status."""
     choice = choose(list(words))
@@ -105,7 +108,7 @@ def _refuse_without_command(menu: Menu, arguments: list[str]) -> NoReturn:
 
 
 def _complain(message: object) -> None:
-    print(f"eckart: {message}", file=sys.stderr, flush=True)
+    print(printable(f"eckart: {message}"), file=sys.stderr, flush=True)
 
 
 def _interrupt(signal_number: int, _frame: object) -> NoReturn:

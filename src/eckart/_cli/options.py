@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from eckart._cli.files import Output, TableOutput
+from eckart._cli.files import ArchiveFile, FigureFile, TableOutput
 from eckart._cli.parsing import read_with
 
 if TYPE_CHECKING:
@@ -46,10 +46,12 @@ type Tolerance = Annotated[float, Parameter(help="relative residual allowed")]
 type Top = Annotated[int, Parameter(alias="-n", help="how many to list")]
 type Encoding = Annotated[str | None, Parameter(metavar="NAME", help="such as cp1252 or shift_jis")]
 type SavedModel = Annotated[Path, Parameter(help="an .npz that fit saved")]
-type ModelOutput = Annotated[Output, OUTPUT, Parameter(help="the model, an .npz")]
-type MapOutput = Annotated[Output | None, Parameter(name="--map", help=".png, .svg or .pdf")]
+type ModelOutput = Annotated[ArchiveFile, OUTPUT, Parameter(help="the model, an .npz")]
+type MapOutput = Annotated[FigureFile | None, Parameter(name="--map", help=".png, .svg or .pdf")]
 type ListOutput = Annotated[
-    TableOutput | None, OUTPUT, Parameter(help=".csv, .tsv, .parquet, or - for standard output")
+    TableOutput | None,
+    OUTPUT,
+    Parameter(help=".csv, .tsv, .xlsx, .parquet, or - for standard output"),
 ]
 
 

@@ -22,7 +22,7 @@ from cyclopts import (
 )
 
 from eckart._cli.commands import UsageError
-from eckart._cli.files import as_path
+from eckart._cli.files import as_path, expand_wildcards
 
 # Stands in for the Rich console that Cyclopts would make for each error, though it prints none.
 _NO_CONSOLE: Any = object()
@@ -70,12 +70,19 @@ def _convert_literally(hint: Any, tokens: Sequence[Token]) -> object:
     """
     if get_origin(hint) in (list, tuple):
         element = get_args(hint)[0]
+        if _is_path(element):
+            names = [name for token in tokens for name in expand_wildcards(token.value)]
+            return get_origin(hint)(element(as_path(name)) for name in names)
         return get_origin(hint)(_convert_literally(element, [token]) for token in tokens)
     if hint is int:
         return _read(tokens[0], int, advice="Give a whole number.")
-    if isinstance(hint, type) and issubclass(hint, Path):
+    if _is_path(hint):
         return hint(as_path(tokens[0].value))
     return convert(hint, tokens)
+
+
+def _is_path(hint: Any) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Path)
 
 
 _EVERY_PARAMETER = Parameter(

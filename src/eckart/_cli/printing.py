@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eckart._base.errors import printable
+from eckart._cli import streams
 from eckart._cli.files import STREAM
 from eckart._cli.options import Display
 
@@ -25,7 +26,7 @@ MAP_INCHES = (11, 8)
 
 
 def print_note(sentence: str) -> None:
-    print(sentence, file=sys.stderr)
+    print(printable(sentence), file=sys.stderr)  # on one line, whatever it quotes
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -44,9 +45,7 @@ def print_json(facts: Facts) -> None:
 
 
 def print_text(text: object) -> None:
-    """Print something that may quote the user's data, without its control characters."""
-    lines = str(text).split("\n")
-    print("\n".join(map(printable, lines)))
+    print(text)
 
 
 def print_result(display: Display, facts: Facts, text: object) -> None:
@@ -79,7 +78,7 @@ def write_table(path: Path, columns: Columns) -> None:
     from eckart._io import write
 
     if path == STREAM:
-        write.write_text(sys.stdout.buffer, columns)
+        write.write_text(streams.for_data(), columns)
     else:
         write.write_table(path, columns)
         note_saved(path)
@@ -90,10 +89,18 @@ def listing_of(rows: Sequence[Sequence[Any]], headings: Sequence[str]) -> Listin
     return {heading: [row[place] for row in rows] for place, heading in enumerate(headings)}
 
 
-def print_listing(display: Display, listing: Listing, *, key: str, output: Path | None) -> None:
-    """Write a list of results to ``output``, print it as JSON under ``key``, or else align it."""
+def print_listing(
+    display: Display, listing: Listing, *, key: str, output: Path | None, counts: Sequence[str] = ()
+) -> None:
+    """Write a list of results to ``output``, print it as JSON under ``key``, or else align it.
+
+    ``counts`` are the headings of the columns whose whole numbers are not ids.
+    """
     if output is not None:
-        columns = [(heading, _numbers_or_text(cells)) for heading, cells in listing.items()]
+        columns = [
+            (heading, _numbers_or_text(cells, are_counts=heading in counts))
+            for heading, cells in listing.items()
+        ]
         write_table(output, columns)
     if display.json:
         rows = zip(*listing.values(), strict=True)
@@ -103,11 +110,11 @@ def print_listing(display: Display, listing: Listing, *, key: str, output: Path 
         _print_aligned(listing)
 
 
-def _numbers_or_text(cells: list[Any]) -> Any:
+def _numbers_or_text(cells: list[Any], *, are_counts: bool) -> Any:
     """Give a column as the table writer takes it. Ids are text, even if they are whole numbers."""
     import numpy as np
 
-    if cells and isinstance(cells[0], float):
+    if are_counts or (cells and isinstance(cells[0], float)):
         return np.array(cells)
     return [str(cell) for cell in cells]
 

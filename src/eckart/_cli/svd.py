@@ -7,7 +7,7 @@ from cyclopts import Group, Parameter
 
 from eckart._base.errors import InputError, needs_extra
 from eckart._cli import printing
-from eckart._cli.files import Output, Source
+from eckart._cli.files import ArchiveFile, Source
 from eckart._cli.options import (
     DISPLAY,
     OUTPUT,
@@ -29,7 +29,7 @@ def svd(
     matrix: Source,
     /,
     *,
-    output: Annotated[Output | None, OUTPUT] = None,
+    output: Annotated[ArchiveFile | None, OUTPUT] = None,
     center: bool = False,
     scale: bool = False,
     rank: Annotated[RankOrAuto | None, _AMOUNT] = None,

@@ -8,7 +8,8 @@ from cyclopts import Group, Parameter
 from eckart._cli import printing
 from eckart._cli.files import (
     STREAM,
-    Output,
+    ArchiveFile,
+    PageFile,
     Source,
     TableFile,
     TableOrFactors,
@@ -46,7 +47,7 @@ type Used = Annotated[
 type MendedOutput = Annotated[
     TableOrFactors,
     OUTPUT,
-    Parameter(help=".csv, .tsv, .parquet, or - for standard output; .npy; .npz for the factors"),
+    Parameter(help=".csv, .tsv, .xlsx, .parquet, .npy, - for standard output, or .npz for factors"),
 ]
 type KeepMeans = Annotated[bool, Parameter(help="keep the column means apart from the components")]
 
@@ -57,8 +58,8 @@ def reduce(
     *,
     output: Annotated[TableOutput | None, OUTPUT, _WRITTEN] = None,
     loadings: Annotated[TableFile | None, _WRITTEN] = None,
-    model: Annotated[Output | None, _WRITTEN] = None,
-    report: Annotated[Output | None, _WRITTEN] = None,
+    model: Annotated[ArchiveFile | None, _WRITTEN] = None,
+    report: Annotated[PageFile | None, _WRITTEN] = None,
     rank: Annotated[RankOrAuto | None, _ANALYSIS] = None,
     energy: Annotated[float | None, _ANALYSIS, Parameter(metavar="E")] = None,
     center: Annotated[bool, _ANALYSIS, SWITCH] = True,
@@ -79,7 +80,7 @@ def reduce(
     Parameters
     ----------
     output
-        labels and scores: .csv, .tsv, .parquet, or - for standard output
+        labels and scores: .csv, .tsv, .xlsx, .parquet, or - for standard output
     loadings
         each column's weights, in the same formats
     model
@@ -163,7 +164,7 @@ def apply(
     table
         a table with the model's columns, in any order; or - for standard input
     output
-        .csv, .tsv or .parquet (default: standard output)
+        .csv, .tsv, .xlsx or .parquet (default: standard output)
     """
     from eckart import TableModel
     from eckart._apps.tables.labels import drop_empty, scores_beside

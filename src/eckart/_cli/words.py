@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from eckart._cli import printing
 from eckart._cli.corpus import TEXT_READING, Corpus, TextReading
-from eckart._cli.files import Output, load_model
+from eckart._cli.files import VectorsFile, load_model
 from eckart._cli.options import (
     DISPLAY,
     OUTPUT,
@@ -130,14 +130,14 @@ def evaluate(
     vectors = _load(model)
     rows = [(str(path), *vectors.evaluate(path)) for path in files]
     listing = printing.listing_of(rows, headings=("file", "measure", "score", "used", "total"))
-    printing.print_listing(display, listing, key="scores", output=output)
+    printing.print_listing(display, listing, key="scores", output=output, counts=("used", "total"))
 
 
 def export(
     model: SavedModel,
     /,
     *,
-    output: Annotated[Output, OUTPUT],
+    output: Annotated[VectorsFile, OUTPUT],
     binary: Annotated[bool | None, SWITCH] = None,
     display: Display = DISPLAY,
 ) -> None:
@@ -146,7 +146,7 @@ def export(
     Parameters
     ----------
     output
-        the vectors
+        .txt, .vec or .bin; .gz may follow
     binary
         default: for a name that ends in .bin
     """

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import accumulate
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from eckart._base import endings
 from eckart._base.devices import dtype_of, is_lazy, to_host
 from eckart._base.files import PathLike, whole_file
 from eckart._base.types import Array
 from eckart._engine.solution import Info, Solution
 from eckart._io.archive import add_entries, first_entry, pack_list, unpack_list
+from eckart._io.outputs import require_output
 
 BATCH_ENTRIES = 1 << 24  # of U, held at once while it is written
 
@@ -25,6 +27,8 @@ class SavedModel(NamedTuple):
     kind: str
     arrays: dict[str, Any]
     facts: Any
+    origins: Sequence[str] = ()
+    """The files and folders that it came from. They are not saved, and not replaced."""
 
 
 NO_MODEL = SavedModel("decomposition", {}, None)
@@ -32,6 +36,7 @@ NO_MODEL = SavedModel("decomposition", {}, None)
 
 def save(solution: Solution, path: PathLike, model: SavedModel = NO_MODEL) -> None:
     """Write a whole archive. U goes in batches, since it may not fit in memory."""
+    require_output(path, endings.ARCHIVE, [*solution._origins, *model.origins])
     U = solution.U
     dtype = dtype_of(U)
     size = math.prod(U.shape) * dtype.itemsize

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -27,9 +27,14 @@ type RowNames = tuple[Any, int]
 
 
 def labelling(named: Named, row_count: int) -> dict[str, Any]:
-    """Give the fields of a `Solution` that hold an input's names and notes."""
+    """Give the fields of a `Solution` that hold an input's names, notes and origins."""
     rows = () if named.row_names is None else ((named.row_names, row_count),)
-    return {"_rows": rows, "_columns": named.column_names, "_notes": tuple(named.notes)}
+    return {
+        "_rows": rows,
+        "_columns": named.column_names,
+        "_notes": tuple(named.notes),
+        "_origins": named.origins,
+    }
 
 
 @public
@@ -99,6 +104,8 @@ class Solution:
     _explained: Array | None = None
     """The root of what each component takes off the squared error, where that is not its value."""
     _spread: Spread | None = None
+    _origins: Sequence[str] = ()
+    """The files and folders that the matrix came from, which saving must not replace."""
 
     @property
     def rank(self) -> int:

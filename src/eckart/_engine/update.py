@@ -17,6 +17,7 @@ import numpy as np
 from eckart._base import memory
 from eckart._base.devices import beside, device_of, dtype_of, is_lazy, to_host
 from eckart._base.errors import InputError
+from eckart._base.origins import Origins
 from eckart._base.types import Array, DType, Spread, double, eps, single
 from eckart._engine.options import Options
 from eckart._engine.project import open_rows
@@ -97,6 +98,7 @@ def fold_in[Result: Solution](old: Result, matrix: Input, rank: int, keeps_left:
         _mean_remainder=means.remainder,
         _explained=None,
         _spread=_joint_spread(old, new),
+        _origins=Origins([*old._origins, *matrix.named.origins]),
         _rows=_joint_row_names(old, matrix) if keeps_left else (),
         _notes=tuple(dict.fromkeys([*old.notes, *matrix.named.notes])),
     )

@@ -12,6 +12,7 @@ import numpy as np
 from eckart._base import memory
 from eckart._base.devices import device_of, dtype_of, is_lazy, to_host
 from eckart._base.errors import InputError
+from eckart._base.origins import origins_of
 from eckart._base.types import Array, is_a, result_type
 from eckart._io.arrays import (
     as_matrix,
@@ -54,14 +55,14 @@ def with_names(A: Any, budget: int | None = None) -> Named:
         from eckart._io.matrix import open_matrix
 
         named: Named = open_matrix(A, budget=budget)
-        return named
+        return replace(named, origins=origins_of(A))
     if _is_on_disk(A):
         from eckart._io.containers import as_stored
 
-        return Named(as_stored(A))
+        return Named(as_stored(A), origins=origins_of(A))
     names = column_names(A)
     if names is None:
-        return Named(A)
+        return Named(A, origins=origins_of(A))
     return Named(A, row_labels(A), [str(name) for name in names])
 
 

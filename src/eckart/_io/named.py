@@ -20,6 +20,8 @@ class Named:
     column_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     """A sentence for each decision that was taken on the user's behalf."""
+    origins: Sequence[str] = ()
+    """The file or folder that it came from, which no output may replace."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -1,22 +1,23 @@
-"""Writing a table: delimited text, Parquet or a bare array, by the file's ending."""
+"""Writing a table: delimited text, a workbook, Parquet or a bare array, by the file's ending."""
 
 from __future__ import annotations
 
-import gzip
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, BinaryIO, cast
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from eckart._base import endings
 from eckart._base.errors import InputError
-from eckart._base.files import PathLike, whole_file
+from eckart._base.files import PathLike
 from eckart._base.progress import tracked
 from eckart._base.threads import Team, default_threads
 from eckart._io.arrow import to_arrow
+from eckart._io.outputs import packed_file, require_output
 from eckart._io.tables.cells import from_typed, number_pattern
 from eckart._io.tables.table import unique_names
 
@@ -26,41 +27,28 @@ type Columns = Sequence[tuple[str, Any]]
 # Text is formatted in batches of rows, one on each core.
 BATCH_CELLS = 500_000
 LEAST_BATCH_ROWS = 200  # each column of a batch has a fixed cost
-GZIP_LEVEL = 3  # higher levels take much longer, and gain little on digits
 
-# Any other unknown ending gets CSV. These promise a format that the file would not have.
-MISLEADING_ENDINGS = {
-    *(".xlsx", ".xls", ".xlsm", ".xlsb", ".ods"),
-    *(".npz", ".mtx", ".h5", ".h5ad", ".zarr"),
-    *(".json", ".html", ".zip", ".bz2", ".xz"),
-}
 FORMULA_START = r"^[\t\r]|^\s*([=@]|[-+]\s*\S)"  # of text that a spreadsheet would run
 
 
-def require_format(path: PathLike) -> None:
-    """Refuse a file's name whose ending is that of a format which cannot be written."""
-    ending = Path(path).suffix.lower()
-    if ending in MISLEADING_ENDINGS:
-        raise InputError(
-            f"Cannot write a table as {ending}. Use .csv, .tsv, .csv.gz, .parquet or .npy."
-        )
+def write_table(path: PathLike, columns: Columns, inputs: Iterable[PathLike] = ()) -> None:
+    """Write a table whole or not at all, in the format that the file's ending names.
 
-
-def write_table(path: PathLike, columns: Columns) -> None:
-    """Write a table whole or not at all, in the format that the file's ending names."""
-    require_format(path)
-    name = Path(path).name.lower()
-    has_tabs = name.removesuffix(".gz").endswith((".tsv", ".tab"))
-    delimiter = "\t" if has_tabs else ","
-    with whole_file(path) as file:
-        if name.endswith(".npy"):
-            _write_npy(file, columns)
-        elif name.endswith((".parquet", ".pq")):
-            _write_parquet(file, columns)
-        elif name.endswith(".gz"):
-            _write_gzip(file, columns, delimiter)
-        else:
-            write_text(file, columns, delimiter)
+    ``inputs`` are the files and folders that it must not replace.
+    """
+    ending = require_output(path, endings.TABLE, inputs)
+    with packed_file(path, ending.packer) as file:
+        match ending.format:
+            case ".npy":
+                _write_npy(file, columns)
+            case ".parquet" | ".pq":
+                _write_parquet(file, columns)
+            case ".xlsx":
+                _write_xlsx(file, columns)
+            case ".tsv" | ".tab":
+                write_text(file, columns, delimiter="\t")
+            case _:
+                write_text(file, columns)
 
 
 def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
@@ -78,7 +66,7 @@ def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
         return sink.getvalue()
 
     threads = default_threads()
-    tops = range(0, len(table), height)
+    tops = range(0, max(len(table), 1), height)  # a table without rows still has its header
     # With one lane more than there are threads, the cores stay busy while a batch is written.
     batches = Team(threads).stream(format_batch, tops, lanes=threads + 1)
     for batch in tracked("writing", batches, expected=len(tops)):
@@ -88,7 +76,10 @@ def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
 def _write_npy(file: BinaryIO, columns: Columns) -> None:
     """Write the numbers alone, without names or labels."""
     numbers = [cells for _, cells in columns if isinstance(cells, np.ndarray)]
-    np.save(file, np.stack(numbers, axis=1))
+    if not numbers:
+        raise InputError("An .npy file holds only numbers, and this table has none. Write .csv.")
+    # Given a file object, NumPy would write to its descriptor, past any compression.
+    np.save(SimpleNamespace(write=file.write), np.stack(numbers, axis=1))
 
 
 def _write_parquet(file: BinaryIO, columns: Columns) -> None:
@@ -100,11 +91,15 @@ def _write_parquet(file: BinaryIO, columns: Columns) -> None:
     parquet.write_table(table, file)
 
 
-def _write_gzip(file: BinaryIO, columns: Columns, delimiter: str) -> None:
-    """Write compressed text. It records no name or time, so equal tables give equal files."""
-    packed = gzip.GzipFile(filename="", mode="wb", compresslevel=GZIP_LEVEL, fileobj=file, mtime=0)
-    with packed:
-        write_text(cast(BinaryIO, packed), columns, delimiter)
+def _write_xlsx(file: BinaryIO, columns: Columns) -> None:
+    """Write a workbook. Its cells have types, so no text needs to be defused."""
+    from eckart._io.workbook import write_workbook
+
+    arrays = [
+        to_arrow(cells) if isinstance(cells, np.ndarray) else from_typed(cells)
+        for _, cells in columns
+    ]
+    write_workbook(file, pa.table(arrays, [name for name, _ in columns]))
 
 
 def _text_column(cells: Any) -> pa.Array:

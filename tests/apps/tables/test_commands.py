@@ -92,7 +92,7 @@ def test_rows_with_gaps_can_be_dropped(frame, run):
         ("reduce t.csv --encoding morse", "'morse' is unknown"),
         ("reduce t.csv --report t.csv", "replace the input"),
         ("reduce t.csv -o x --model x", "both called x"),
-        ("reduce t.csv -o x.xlsx", "Cannot write a table as .xlsx"),
+        ("reduce t.csv -o x.xls", "Cannot write a table as .xls"),
         ("reduce book.xlsx --sheet Other", "one of 'Sheet', 'Data'"),
         ("reduce cut.xlsx", "cut off"),
         ("apply m.npz few.csv", "no column 'e', which the model needs"),

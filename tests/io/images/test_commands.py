@@ -46,7 +46,7 @@ def test_one_bad_file_does_not_stop_the_others(run):
         ("decompress a.eck", "a.png exists"),
         ("denoise a.png -o a.png", "replace the input"),
         ("compress a.png cmyk.jpg -o x.eck", "Give a folder"),
-        ("compress a.png -o x.jpg", "End it in .eck"),
+        ("compress a.png -o x.jpg", "End its name in .eck"),
         ("compress cmyk.jpg", "CMYK images are not supported"),
         ("compress float.tif", "floating-point"),
         ("compress moving.gif", "Animations"),

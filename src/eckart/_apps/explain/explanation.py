@@ -1,19 +1,20 @@
 """Choosing the sections that suit a matrix, and showing them as text or as a page."""
 
 import html
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from eckart._apps.explain import by_hand, geometry, layers, projection
 from eckart._apps.explain.steps import Section, ShownMatrix, Step
 from eckart._apps.explain.subject import Subject, centred, read_subject
 from eckart._apps.explain.text import as_text
-from eckart._base.errors import InputError
-from eckart._base.files import PathLike, require_writable, whole_file
+from eckart._base import endings
+from eckart._base.errors import InputError, printable_lines
+from eckart._base.files import PathLike, whole_file
+from eckart._base.origins import Origins, origins_of
 from eckart._base.public import public
 from eckart._base.types import Array
+from eckart._io.outputs import require_output
 
 # The sections, in the order in which they are shown, and what each needs.
 NEEDS = {
@@ -22,7 +23,6 @@ NEEDS = {
     "projection": "two columns and at least three rows",
     "layers": "any matrix",
 }
-FIGURE_FORMATS = ("gif", "png", "svg", "pdf")
 
 
 @public
@@ -50,11 +50,13 @@ class Explanation:
     'Their square roots are the singular values 6.7082, 2.2361, so the rank is 2.'
     """
 
-    def __init__(self, subject: Subject, sections: dict[str, Section], source: Path | None) -> None:
+    _origins: Sequence[str] = ()
+
+    def __init__(self, subject: Subject, sections: dict[str, Section], origins: Origins) -> None:
         self.title = subject.title
         self.notes = subject.notes
         self.sections = sections
-        self._source = source
+        self._origins = origins
         # Only a figure needs the entries, so a large matrix is not kept.
         self._two_by_two: Array | None = None
         if subject.matrix.shape == (2, 2):
@@ -66,9 +68,8 @@ class Explanation:
         Parameters
         ----------
         path : str or path
-            The file to write. For a 2 x 2 matrix, a name that ends in ``.gif`` saves the
-            animation, and ``.png``, ``.svg`` or ``.pdf`` its four stages. Any other name saves
-            the page.
+            An ``.html`` file for the page. For a 2 x 2 matrix, a name that ends in ``.gif`` saves
+            the animation, and ``.png``, ``.svg`` or ``.pdf`` its four stages.
 
         Raises
         ------
@@ -83,17 +84,16 @@ class Explanation:
         >>> Path("page.html").read_text("utf-8").splitlines()[0]
         '<!DOCTYPE html>'
         """
-        require_writable(path, self._source)
-        file_format = Path(path).suffix.lower().removeprefix(".")
-        if file_format in FIGURE_FORMATS:
-            self._save_figure(path, file_format)
-        else:
+        ending = require_output(path, endings.EXPLANATION, self._origins).format
+        if ending in (".html", ".htm"):
             from eckart._apps.pages.frame import write_page
 
             write_page(path, "explain.html", **self._page_content())
+        else:
+            self._save_figure(path, ending.removeprefix("."))
 
     def __repr__(self) -> str:
-        return as_text(self.title, self.sections.values())
+        return printable_lines(as_text(self.title, self.sections.values()))
 
     def _repr_html_(self) -> str:
         from eckart._apps.pages.frame import render
@@ -182,8 +182,7 @@ def explain(
         for name in wanted:
             _require_section(name, subject)
     made = {name: _make_section(name, subject) for name in NEEDS if name in wanted}
-    source = Path(A) if isinstance(A, str | os.PathLike) else None
-    return Explanation(subject, made, source)
+    return Explanation(subject, made, origins_of(A))
 
 
 def _suits(name: str, subject: Subject) -> bool:

@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from eckart._base.errors import InputError
 from eckart._base.files import whole_file
-from eckart._io.images.files import FORMATS, losses, read_picture, require_format, write_picture
+from eckart._io.images.files import losses, read_picture, require_format, write_picture
 from eckart._io.images.picture import Picture, psnr_of, squared_error
 
 if TYPE_CHECKING:
@@ -70,8 +69,6 @@ def compress_file(source: Path, destination: Path, target: Target) -> Compressed
     from eckart._apps.image import codec
     from eckart._apps.image.jpeg import fits_jpeg, jpeg_bytes
 
-    if destination.suffix.lower() in FORMATS:
-        raise InputError(f"{destination} would not be what its ending says. End it in .eck.")
     picture = read_picture(source)
     data = codec.compress(picture, target)
     colour, _ = picture.split()
@@ -93,7 +90,6 @@ def decompress_file(source: Path, destination: Path, *, note: Note) -> Size:
     """Write an .eck file's picture in the format that the destination's ending names."""
     from eckart._apps.image.codec import read_compressed
 
-    require_format(destination)
     picture = read_compressed(source)
     _write(destination, picture, note)
     return _size_of(picture)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,13 @@ from PIL import Image
 from eckart._apps.image import drawing, factors, textbook
 from eckart._apps.image.codec import frame_of
 from eckart._apps.image.container import Frame, Method
-from eckart._base import memory
+from eckart._base import endings, memory
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, whole_file
 from eckart._base.progress import tracked
 from eckart._engine.decomposition import Decomposition
 from eckart._io.images.picture import Picture, psnr_between
 
-ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg", ".gif")
 MAX_RANKS = 100
 SHEET_RANKS = 5  # with the original, they fill two rows of three
 ANIMATION_RANKS = 24
@@ -43,9 +41,7 @@ class Stage(NamedTuple):
 
 def draw(picture: Picture, path: PathLike, ranks: Sequence[int] | None) -> tuple[list[Stage], int]:
     """Write a sheet, or an animation for a .gif. Return the stages that it shows, and the knee."""
-    ending = Path(path).suffix.lower()
-    if ending not in ENDINGS:
-        raise InputError(f"Cannot write {path}. End its name in one of {', '.join(ENDINGS)}.")
+    ending = endings.SHEET.ending_of(path).format
     if ranks and len(ranks) > MAX_RANKS:
         raise InputError(f"{len(ranks)} ranks are too many to show. Give up to {MAX_RANKS}.")
     animated = ending == ".gif"

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib.style
@@ -13,7 +12,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eckart._base.errors import InputError
+from eckart._base import endings
 from eckart._base.files import PathLike, whole_file
 from eckart._base.types import Array
 
@@ -22,7 +21,6 @@ type Drawing = Callable[..., object]
 
 SVG_DPI = 72  # at this resolution, Matplotlib's pixels are the SVG's own units
 FILE_DPI = 130
-FILE_FORMATS = ("png", "svg", "pdf")
 MAX_NAME_LENGTH = 200  # of a point, in characters
 
 _SOFT_INK = "#59626b"
@@ -48,9 +46,7 @@ class Points(NamedTuple):
 
 def save_figure(draw: Drawing, inches: tuple[float, float], path: PathLike) -> None:
     """Save a drawing in the format that the file's name ends in."""
-    file_format = Path(path).suffix.lower().removeprefix(".")
-    if file_format not in FILE_FORMATS:
-        raise InputError(f"Cannot write {path}. End its name in .png, .svg or .pdf.")
+    file_format = endings.FIGURE.ending_of(path).format.removeprefix(".")
     with whole_file(path) as file, _styled_figure(inches) as figure:
         draw(ax=figure.add_subplot())
         figure.savefig(file, format=file_format, dpi=FILE_DPI)

@@ -12,6 +12,7 @@ from eckart._apps.ratings.queries import RecommenderQueries
 from eckart._apps.ratings.titles import Items
 from eckart._apps.shared.names import Names, pack_lists, unpack_lists
 from eckart._base.files import PathLike
+from eckart._base.origins import origins_of
 from eckart._base.public import public
 from eckart._base.validation import require_count
 from eckart._engine.decomposition import Decomposition
@@ -39,6 +40,8 @@ class Recommender(RecommenderQueries):
     >>> [film for film, score in model.recommend("bob")]
     ['Heat', 'Amelie']
     """
+
+    _origins: Sequence[str] = ()
 
     def __init__(self) -> None:
         self.notes: list[str] = []
@@ -122,6 +125,7 @@ class Recommender(RecommenderQueries):
         )
         self._fitted = Fitted.learn(log, titles_by_id)
         self.notes = log.notes
+        self._origins = origins_of(users, titles)
         return self
 
     @classmethod
@@ -212,7 +216,8 @@ class Recommender(RecommenderQueries):
         ['Alien', 'Heat']
         """
         fitted = self._require_fitted()
-        saved = SavedModel("recommender", pack_lists(fitted.entries()), {"notes": self.notes})
+        arrays = pack_lists(fitted.entries())
+        saved = SavedModel("recommender", arrays, {"notes": self.notes}, self._origins)
         fitted.ranker.decomposition._save(path, saved)
 
     def __repr__(self) -> str:

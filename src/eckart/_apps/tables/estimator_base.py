@@ -1,6 +1,7 @@
 """Fitting, scoring and saving: what PCA and TruncatedSVD have in common."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from eckart._apps.tables.minka import most_likely_rank
 from eckart._base.devices import to_host
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike
+from eckart._base.origins import Origins, origins_of
 from eckart._base.types import Array, DType, Spread
 from eckart._engine.decomposition import ConvergenceError, Decomposition
 from eckart._engine.operators.in_memory import SMALL
@@ -37,6 +39,7 @@ class EstimatorBase:
 
     _family: ClassVar[Family]
     _sketch: Decomposition
+    _origins: Sequence[str] = ()
     n_components: Any
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -60,6 +63,7 @@ class EstimatorBase:
         array([[0.6, 0.8]])
         """
         self._fit(self._validated(X, reset=True), needs_scores=False)
+        self._origins = origins_of(X)
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -99,6 +103,7 @@ class EstimatorBase:
         sketch = sketch._without_left()
         self._set_attributes(sketch, options, dtype)
         self._sketch = sketch
+        self._origins = Origins([*self._origins, *origins_of(X)])
         return self
 
     def save(self, path: PathLike) -> None:
@@ -130,7 +135,7 @@ class EstimatorBase:
         }
         spread = _spread_of(self._sketch)
         arrays = attributes | {"spread_mean": spread.mean, "spread_distance": spread.distance}
-        self._sketch._save(path, SavedModel("estimator", arrays, facts))
+        self._sketch._save(path, SavedModel("estimator", arrays, facts, self._origins))
 
     def _restore(self, sketch: Decomposition, saved: SavedModel) -> None:
         """Take on what `save` wrote. Parameters that scikit-learn has since dropped are ignored."""
@@ -258,6 +263,7 @@ class EstimatorBase:
 
     def _fit_and_score(self, X: Any) -> Any:
         result = self._fit(self._validated(X, reset=True), needs_scores=True)
+        self._origins = origins_of(X)
         U = result.U
         if type(U) is np.ndarray and U.flags.writeable and self.n_components_ == result.rank:
             return np.multiply(U, result.s, out=U)  # nobody else holds U

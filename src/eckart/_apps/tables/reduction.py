@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, cast, get_args
 
@@ -18,6 +19,7 @@ from eckart._apps.tables.result import Reduction
 from eckart._apps.tables.roles import Roles
 from eckart._apps.tables.target import Target, cost_of_reducing, ranks_to_score, read_target
 from eckart._base.errors import InputError
+from eckart._base.origins import origins_of
 from eckart._base.types import Array
 from eckart._engine.options import Options
 from eckart._io.dialect import Dialect
@@ -152,6 +154,7 @@ def reduce(
     data.notes.append(_describe_preparation(options))
     widest, kept, reason = decompose_table(data.values, options, varying_columns)
     result = widest if widest.rank == kept else widest.truncate(kept)
+    result = replace(result, _origins=origins_of(table))
     data.notes.append(f"Kept {kept} of {min(result.shape):,} components. {reason}")
     rotation = None
     if varimax and kept > 1:

@@ -13,12 +13,15 @@ from eckart._apps.shared.view import View
 from eckart._apps.tables.labels import groups, row_names, scores_beside
 from eckart._apps.tables.model import TableModel
 from eckart._apps.tables.target import Cost
-from eckart._base.files import PathLike, require_writable
+from eckart._base import endings
+from eckart._base.errors import printable_lines
+from eckart._base.files import PathLike
 from eckart._base.public import public
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.options import Options
 from eckart._engine.svd import decompose
+from eckart._io.outputs import require_output
 from eckart._io.tables.table import Table
 
 if TYPE_CHECKING:
@@ -194,7 +197,6 @@ class Reduction:
         >>> eckart.load("model.npz")
         <TableModel: columns 'x', 'y', to 1 component(s)>
         """
-        require_writable(path, self._source)
         self.model.save(path)
 
     def save_scores(self, path: PathLike) -> None:
@@ -203,7 +205,8 @@ class Reduction:
         Parameters
         ----------
         path : str or path
-            A ``.csv``, ``.tsv``, ``.csv.gz`` or ``.parquet`` file; or ``.npy`` for no labels.
+            A ``.csv``, ``.tsv``, ``.xlsx`` or ``.parquet`` file; or ``.npy`` for no labels.
+            ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` may follow ``.csv``, ``.tsv`` and ``.npy``.
 
         Examples
         --------
@@ -248,13 +251,13 @@ class Reduction:
         """
         from eckart._apps.tables.report import write_report
 
-        require_writable(path, self._source)
+        require_output(path, endings.PAGE, self.decomposition._origins)
         write_report(self, path)
 
     def __repr__(self) -> str:
         from eckart._apps.tables.summary import as_text
 
-        return as_text(self)
+        return printable_lines(as_text(self))
 
     def __getstate__(self) -> dict[str, Any]:
         # The table goes as its fields, so that the pickle names no private class.
@@ -274,8 +277,7 @@ class Reduction:
     def _write(self, path: PathLike, columns: Columns) -> None:
         from eckart._io.write import write_table
 
-        require_writable(path, self._source)
-        write_table(path, columns)
+        write_table(path, columns, inputs=self.decomposition._origins)
 
     def _row_names(self, rows: Sequence[int] | Array) -> list[str]:
         return row_names(self._table, self._naming_column, rows)

@@ -1,6 +1,6 @@
 """`DocumentIndex`: search that finds documents which say the same in other words."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
 
 from scipy import sparse
@@ -15,6 +15,7 @@ from eckart._apps.text.topics import Topic as Topic
 from eckart._apps.text.topics import find_topics
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike
+from eckart._base.origins import Origins, noting_origins
 from eckart._base.public import public
 from eckart._base.types import Array
 from eckart._base.validation import require_count
@@ -44,6 +45,8 @@ class DocumentIndex:
     >>> index
     <DocumentIndex: 3 documents, 5 words>
     """
+
+    _origins: Sequence[str] = ()
 
     def __init__(self, dim: int | None = None, *, tokenizer: Tokenizer | None = None) -> None:
         self.dim = None if dim is None else require_count(dim, "dim")
@@ -87,10 +90,13 @@ class DocumentIndex:
         options = CorpusOptions(
             split=split, text_field=text_field, id_field=id_field, encoding=encoding
         )
+        origins = Origins()
+        documents = noting_origins(documents, origins)
         addition = Collection.empty(self._vocabulary.tokenizer).read(documents, options)
         self._space = LatentSpace.fit(addition.counts, self.dim)
         self._collection = addition.collection
         self.notes = addition.notes
+        self._origins = origins
         return self
 
     def add(
@@ -123,10 +129,13 @@ class DocumentIndex:
         options = CorpusOptions(
             split=split, text_field=text_field, id_field=id_field, encoding=encoding
         )
+        origins = Origins(self._origins)
+        documents = noting_origins(documents, origins)
         addition = self._collection.read(documents, options)
         self._space = space.with_documents(addition.counts)
         self._collection = addition.collection
         self.notes = addition.notes
+        self._origins = origins
         return self
 
     @property
@@ -295,7 +304,7 @@ class DocumentIndex:
         space = self._fitted_space()
         arrays = pack_lists(self._collection.entries() | space.entries())
         facts = {"dim": self.dim, "tokenizer": self._vocabulary.tokenizer is not None}
-        space.decomposition._save(path, SavedModel("document index", arrays, facts))
+        space.decomposition._save(path, SavedModel("document index", arrays, facts, self._origins))
 
     def __len__(self) -> int:
         return len(self._collection.ids)

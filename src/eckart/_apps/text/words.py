@@ -14,13 +14,16 @@ from eckart._apps.text.scoring import Score, score
 from eckart._apps.text.tokens import Tokenizer, Vocabulary
 from eckart._apps.text.weighting import unit_rows
 from eckart._apps.text.word2vec import write_word2vec
+from eckart._base import endings
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike
+from eckart._base.origins import Origins, noting_origins
 from eckart._base.public import public
 from eckart._base.types import Array
 from eckart._base.validation import require_count
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
+from eckart._io.outputs import packed_file, require_output
 
 MAX_WINDOW = 100  # counting takes memory and time in proportion to the window
 MAPPED_WORDS = slice(60, 120)  # what a map shows by default; commoner words are like "the"
@@ -74,6 +77,9 @@ class WordVectors:
     >>> words["car"].shape, "Car" in words, "boat" in words
     ((4,), True, False)
     """
+
+    _origins: Sequence[str] = ()
+    _loaded_from: Sequence[str] = ()
 
     def __init__(
         self,
@@ -133,10 +139,13 @@ class WordVectors:
         options = CorpusOptions(
             split=split, text_field=text_field, id_field=id_field, encoding=encoding
         )
+        origins = Origins()
+        lines = noting_origins(lines, origins)
         notes: list[str] = []
         texts = (text for _, text in read_corpus(lines, options, notes, whole_files=False))
         self._adopt(learn_embedding(texts, self._vocabulary.tokenizer, self._settings()))
         self.notes = notes
+        self._origins = origins
         return self
 
     def similarity(self, a: str, b: str) -> float:
@@ -237,7 +246,8 @@ class WordVectors:
         Parameters
         ----------
         path : str or path
-            The file to write.
+            A ``.txt``, ``.vec`` or ``.bin`` file. ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` may
+            follow.
         binary : bool, optional
             Use the binary format and not the text one. That is the default for ``.bin``.
 
@@ -248,9 +258,11 @@ class WordVectors:
         (3, 2)
         """
         self._require_fitted()
+        ending = require_output(path, endings.WORD2VEC, [*self._origins, *self._loaded_from])
         if binary is None:
-            binary = Path(path).suffix.lower() == ".bin"
-        write_word2vec(path, self.words, self.vectors, binary=binary)
+            binary = ending.format == ".bin"
+        with packed_file(path, ending.packer) as file:
+            write_word2vec(file, self.words, self.vectors, binary=binary)
 
     def save(self, path: PathLike) -> None:
         """Write the model for `eckart.load`, which needs any tokeniser of yours again.
@@ -270,7 +282,7 @@ class WordVectors:
         arrays = pack_lists({"words": self.words, "counts": self.counts})
         has_tokenizer = self._vocabulary.tokenizer is not None
         facts = {"settings": self._settings()._asdict(), "tokenizer": has_tokenizer}
-        self._decomposition._save(path, SavedModel("word vectors", arrays, facts))
+        self._decomposition._save(path, SavedModel("word vectors", arrays, facts, self._origins))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -355,4 +367,5 @@ def restore(
     entries = unpack_lists(saved.arrays, ["words"])
     model = WordVectors(**saved.facts["settings"], tokenizer=tokenizer)
     model._adopt(Embedding(entries["words"], entries["counts"], decomposition))
+    model._loaded_from = saved.origins
     return model

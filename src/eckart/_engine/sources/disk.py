@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from eckart._base import memory
+from eckart._base import files, memory
 from eckart._base.files import PathLike, scratch_file, scratch_space, whole_file
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType, result_type
@@ -92,7 +92,9 @@ class Destination(ExitStack):
 
     def __init__(self, path: PathLike | None, budget: int | None) -> None:
         super().__init__()
-        self._path = path
+        # U stays mapped, so on Windows its file could not take the output's name. There it goes
+        # to a scratch file, from which the result is saved like any other.
+        self._path = None if files.LOCKS_OPEN_FILES else path
         self._budget = budget
         self._file: BinaryIO | None = None
         self._array: Array | None = None

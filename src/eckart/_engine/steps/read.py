@@ -7,15 +7,14 @@ only when such a matrix comes, so that small problems start quickly.
 from __future__ import annotations
 
 import math
-import os
 import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
 
-from eckart._base import memory
+from eckart._base import endings, memory
 from eckart._base.devices import Device, device_of, dtype_of, gpu, is_lazy, to_host
 from eckart._base.errors import InputError
-from eckart._base.files import PathLike, require_writable
+from eckart._base.origins import origins_of
 from eckart._base.progress import Progress
 from eckart._base.threads import Team, default_threads
 from eckart._base.types import result_type
@@ -26,6 +25,7 @@ from eckart._engine.solvers.problem import require_room
 from eckart._io.arrays import is_linear_operator, is_sparse
 from eckart._io.inputs import is_stored, open_input
 from eckart._io.named import Named
+from eckart._io.outputs import require_output
 
 if TYPE_CHECKING:
     from eckart._engine.sources.disk import Destination
@@ -41,7 +41,8 @@ USUAL_RANK = 30  # assumed where the rank is not known, and about the spare vect
 def read(A: Any, options: Options) -> Input:
     """Open a matrix to be decomposed, and refuse a hopeless request before any work is done."""
     if options.out is not None:
-        require_writable(options.out, _file_behind(A))
+        origins = A.origins if isinstance(A, Named) else origins_of(A)
+        require_output(options.out, endings.ARCHIVE, origins)
     matrix = Input(A, options)
     options.check_against(matrix.shape)
     if not matrix.streamed:
@@ -156,16 +157,3 @@ class Input(ExitStack):
 
         self.budget = memory.budget_or_share(self.budget)
         return Disk(self.given, axis, self.team, self.budget, width)
-
-
-def _file_behind(A: Any) -> PathLike | None:
-    """The path behind a path, a memory map, an HDF5 array, or what ``read_matrix`` returned."""
-    if isinstance(A, str | os.PathLike):
-        return A
-    if isinstance(A, Named):
-        A = A.matrix
-    for holder in (A, getattr(A, "base", None), getattr(A, "file", None)):
-        name = getattr(holder, "filename", None)
-        if isinstance(name, str | os.PathLike):
-            return name
-    return None

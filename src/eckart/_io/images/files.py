@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from eckart._base import endings
 from eckart._base.devices import to_host
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading, whole_file
@@ -37,12 +38,13 @@ if TYPE_CHECKING:
 
 
 class Format(NamedTuple):
-    """A format that can be written: Pillow's name for it, and what it holds beyond 8-bit colour."""
+    """A format that can be written: Pillow's name for it, and what it holds beyond 8-bit grey."""
 
     name: str
     holds_alpha: bool = False
     holds_16_bits: bool = False
     holds_profile: bool = False
+    holds_colour: bool = True
 
 
 _TIFF = Format("TIFF", holds_alpha=True, holds_16_bits=True, holds_profile=True)
@@ -56,7 +58,7 @@ FORMATS = {
     ".ppm": Format("PPM"),
     ".tiff": _TIFF,
     ".jpeg": _JPEG,
-    ".pgm": Format("PPM"),
+    ".pgm": Format("PPM", holds_colour=False),
 }
 JPEG_QUALITY = 95
 
@@ -218,12 +220,12 @@ def _upright(pixels: Array, orientation: int | None) -> Array:
 
 def require_format(path: PathLike, picture: Picture | None = None) -> Format:
     """Return the format that the ending asks for, if that holds all of the picture."""
-    file_format = FORMATS.get(Path(path).suffix.lower())
-    if file_format is None:
-        raise InputError(f"Cannot write {path}. End its name in one of {', '.join(FORMATS)}.")
+    file_format = FORMATS[endings.PICTURE.ending_of(path).format]
     if picture is None:
         return file_format
     lost = []
+    if not file_format.holds_colour and picture.colour.shape[2] > 1:
+        lost.append("colour")
     if not file_format.holds_alpha and _has_transparency(picture):
         lost.append("transparency")
     if not file_format.holds_16_bits and picture.pixels.itemsize > 1:
@@ -231,9 +233,9 @@ def require_format(path: PathLike, picture: Picture | None = None) -> Format:
     if not file_format.holds_profile and picture.colour_space.profile:
         lost.append("a colour profile")
     if lost:
+        name = file_format.name if file_format.holds_colour else "PGM"
         raise InputError(
-            f"The image has {' and '.join(lost)}, which {file_format.name} would lose. "
-            "Write a .png."
+            f"The image has {' and '.join(lost)}, which {name} would lose. Write a .png."
         )
     return file_format
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from eckart._base import memory
+from eckart._base.errors import printable
 from eckart._base.files import reading
 from eckart._base.public import public
 from eckart._base.types import DType
@@ -62,7 +63,7 @@ class StoredMatrix(ABC):
         self.name = name
 
     def __repr__(self) -> str:
-        return f"<{self.name}, on disk: {' x '.join(map(str, self.shape))} {self.dtype}>"
+        return f"<{printable(self.name)}, on disk: {' x '.join(map(str, self.shape))} {self.dtype}>"
 
     def __reduce__(self) -> tuple[Callable[[], Any], tuple[()]]:
         if self.reopen is None:
