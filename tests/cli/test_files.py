@@ -1,11 +1,15 @@
 """Outputs that must do no harm, and the standard streams."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 import eckart
+from eckart._cli.files import expand_wildcards
+from eckart._cli.main import main
 
 
 def contents(folder):
@@ -24,6 +28,20 @@ def contents(folder):
         ("reduce table.csv -o - --json", "both write to standard output"),
         ("reduce table.csv -o out.csv --loadings ./out.csv", "Two outputs"),
         ("reduce table.csv --model m.npz --loadings out.xls", "Cannot write a table as .xls"),
+        ("reduce missing.csv -o out.pdf", "Cannot write a table as .pdf"),
+        ("reduce missing.csv --report out.pdf", "Cannot write a page as .pdf"),
+        ("reduce missing.csv --model m.csv", "End its name in .npz"),
+        ("svd missing.csv -o out.h5", "End its name in .npz"),
+        ("denoise missing.csv -o out.parquet.gz", "as .parquet.gz"),
+        ("explain missing.csv -o out.docx", "End its name in .html, .gif"),
+        ("demo -o out.pdf", "End its name in .html"),
+        ("image compress missing.png -o out.avif", "End its name in .eck"),
+        ("image denoise missing.png -o out.pdf", "End its name in .png"),
+        ("image ranks missing.png -o out.tif", "End its name in .png"),
+        ("ratings fit missing.csv -o m.pkl", "End its name in .npz"),
+        ("ratings concepts missing.npz --map out.html", "End its name in .png"),
+        ("words export missing.npz -o out.csv", "End its name in .txt"),
+        ("documents fit notes -o i.npz --vectors notes/v.csv", "become a part of the input"),
         ("reduce table.csv --report table.csv", "replace the input"),
         ("apply small.csv table.csv -o small.csv", "replace the input"),
         ("denoise table.csv -o table.csv", "replace the input"),
@@ -53,6 +71,40 @@ def test_a_model_may_be_saved_again_inside_its_corpus(shell):
     shell("eckart documents fit notes -o notes/index.npz --rank 1")
     shell("eckart documents fit notes -o notes/index.npz --rank 2")
     assert eckart.load("notes/index.npz").vectors.shape == (2, 2)
+
+
+def test_a_file_behind_standard_input_is_an_input(shell, monkeypatch):
+    with open("table.csv") as table:
+        monkeypatch.setattr("sys.stdin", table)
+        assert "replace the input" in shell("eckart reduce - -o table.csv", status=1).err
+
+
+def test_a_name_that_promises_no_format_gets_the_usual_one(shell):
+    shell("eckart reduce table.csv --rank 1 -o scores.txt --model model.dat --report report")
+    assert Path("scores.txt").read_text().startswith('"","PC1"\n')
+    assert eckart.load("model.dat").rank == 1
+    assert Path("report").read_text("utf-8").startswith("<!DOCTYPE html>")
+
+
+def test_wildcards_that_the_shell_has_left(here, capsys):
+    shutil.copy("photo.png", "photo2.png")
+    assert main(["image", "compress", "pho*.pn?", "--rank", "1", "--json"]) == 0
+    converted = json.loads(capsys.readouterr().out)["files"]
+    assert [file["input"] for file in converted] == ["photo.png", "photo2.png"]
+
+    assert main(["words", "fit", "books/*.txt", "-o", "books/a.txt"]) == 1
+    assert "replace the input" in capsys.readouterr().err
+    assert main(["svd", "smal?.csv"]) == 1  # which takes one file
+    assert "smal?.csv" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a star in a name")
+def test_a_name_is_no_pattern_where_a_file_has_it(here):
+    for name in "*.tif", "a[1].txt", "a1.txt":
+        Path(name).touch()
+    assert expand_wildcards("*.tif") == ["*.tif"]
+    assert expand_wildcards("a[1].*") == ["a[1].txt"]
+    assert expand_wildcards("*.none") == ["*.none"]
 
 
 def test_a_file_called_dash_is_named_with_its_folder(shell):

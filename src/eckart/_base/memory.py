@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from contextlib import suppress
 from numbers import Real
-from pathlib import Path
 
+from eckart._base import limits
 from eckart._base.errors import InputError
 
 # Any machine has this much, so smaller jobs are spared the import and the system call.
 ALWAYS_FITS = 256_000_000
+FITS_ANY_LIMIT = 8_000_000  # and for less than this, the limits are not even read
 DEFAULT_SHARE = 0.6  # of the free memory, for a matrix that comes from a disk
 LEAST_BUDGET = 1_000_000
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+LEAST_DEFAULT_BUDGET = 16_000_000
 
 # The digits are limited so that the number stays a finite float.
 SIZE_PATTERN = r"(?P<number>\d{0,30}\.?\d{1,30}) *(?P<prefix>[kmgt]?)(?P<binary>i?)b?"
@@ -50,24 +50,23 @@ def available() -> int:
     """Return the bytes that this process can still allocate."""
     import psutil
 
-    free = int(psutil.virtual_memory().available)
-    # In a container, psutil reports the whole machine. Without a limit, the file says "max".
-    with suppress(OSError, ValueError):
-        limit = int(CGROUP_LIMIT.read_text())
-        used = psutil.Process().memory_info().rss
-        free = min(free, limit - used)
-    return free
+    return int(min(psutil.virtual_memory().available, limits.memory_left()))
 
 
 def budget_or_share(budget: int | None) -> int:
     """Return the user's budget, or else the default share of the free memory."""
-    return int(DEFAULT_SHARE * available()) if budget is None else budget
+    if budget is not None:
+        return budget
+    free = min(available(), limits.address_space_to_spare())
+    return max(int(DEFAULT_SHARE * free), LEAST_DEFAULT_BUDGET)
 
 
 def holds(count: float, budget: int | None) -> bool:
     """Whether ``count`` bytes from a disk can stay in memory, with as much again to work in."""
-    if budget is None and 2 * count <= DEFAULT_SHARE * ALWAYS_FITS:
-        return True
+    if budget is None:
+        surely_free = min(ALWAYS_FITS, limits.memory_left(), limits.address_space_to_spare())
+        if 2 * count <= DEFAULT_SHARE * surely_free:
+            return True
     return 2 * count <= budget_or_share(budget)
 
 
@@ -75,7 +74,9 @@ def fits(count: float, budget: int | None = None) -> bool:
     """Whether ``count`` more bytes stay within the budget and within what is free."""
     if budget is not None and count > budget:
         return False
-    return count <= ALWAYS_FITS or count <= available()
+    if count <= FITS_ANY_LIMIT:
+        return True
+    return count <= (limits.memory_left() if count <= ALWAYS_FITS else available())
 
 
 def require(count: float, purpose: str, remedy: str, budget: int | None = None) -> None:

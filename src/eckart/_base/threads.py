@@ -18,6 +18,7 @@ from contextvars import copy_context
 from itertools import pairwise
 from typing import Self
 
+from eckart._base import limits
 from eckart._base.blas import blas_limit, limit_this_thread, users_limits
 from eckart._base.progress import Progress
 
@@ -28,8 +29,7 @@ POLL_SECONDS = 0.1  # between two looks at the progress bar while LAPACK works
 
 def default_threads() -> int:
     """Count the cores, or fewer if the user or a parent such as joblib has limited BLAS."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS, *users_limits())
+    return min(limits.usable_cores(), MAX_THREADS, *users_limits())
 
 
 def whole_team() -> Team:

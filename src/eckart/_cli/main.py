@@ -69,7 +69,19 @@ def main(words: Sequence[str]) -> int:
     except MemoryError:
         _complain("Out of memory. Ask for a lower rank, or give less input.")
         return FAILURE
+    except Exception as error:
+        if isinstance(error, BrokenPipeError) or not _is_short_of_address_space():
+            raise
+        _complain(f"Out of memory under ulimit -v or -d. Raise that limit. ({error!s:.100})")
+        return FAILURE
     return SUCCESS
+
+
+def _is_short_of_address_space() -> bool:
+    """Whether a library or a thread may have found no room, which raises errors of many kinds."""
+    from eckart._base import limits
+
+    return limits.address_space_left() < limits.KERNEL_BYTES
 
 
 def _answer(choice: Choice) -> None:
@@ -89,10 +101,13 @@ def _answer(choice: Choice) -> None:
 
 def _run_command(command: Command, arguments: list[str]) -> None:
     """Parse the arguments, check the files that they name, and call the command's function."""
+    from eckart._base import limits
     from eckart._base.progress import watching
     from eckart._cli import files
     from eckart._cli.parsing import parse
 
+    if "numpy" not in sys.modules:  # else the libraries are loaded, and the process is not ours
+        limits.restrain_libraries()
     function = command.load()
     call = parse(function, arguments)
     display = call.arguments["display"]

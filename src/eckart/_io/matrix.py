@@ -28,6 +28,7 @@ from eckart._io.packed import start_of, unpacked
 from eckart._io.stored.dense import Mapped
 from eckart._io.stored.matrix import StoredMatrix
 from eckart._io.stored.raw import RawFile
+from eckart._io.stored.unmapped import has_room_for_map, open_unmapped
 
 if TYPE_CHECKING:
     from eckart._io.tables.columns import Chooser
@@ -163,7 +164,7 @@ class _Reader:
         if start.startswith(containers.HDF5_MAGIC):
             return containers.open_hdf5(self.path, self.dialect.key)
         if start.startswith(NPY_MAGIC):
-            return _map_npy(self.path)
+            return _map_npy(self.path) if has_room_for_map(self.path) else open_unmapped(self.path)
         return None
 
     def read(self) -> Any:

@@ -53,16 +53,23 @@ class Inputs:
 
     def _add(self, path: PathLike | int) -> None:
         """Add a file; or a folder, with whatever the links in it lead to."""
+        self._remember(path)
+        if isinstance(path, int) or not os.path.isdir(path):
+            return
+        folder = Path(path).resolve()
+        for entry in _entries_below(path):
+            # A link back up is no part of the data, and would put everything out of bounds.
+            if entry.is_symlink() and not folder.is_relative_to(os.path.realpath(entry)):
+                self._remember(entry.path)
+
+    def _remember(self, path: PathLike | int) -> None:
         identity = _identity(path)
-        if identity is None or identity in self._folders:
+        if identity is None:
             return
         if isinstance(path, int) or not os.path.isdir(path):
             self._files.add(identity)
-            return
-        self._folders[identity] = Path(path)
-        for entry in _entries_below(path):
-            if entry.is_symlink():
-                self._add(entry.path)
+        else:
+            self._folders[identity] = Path(path)
 
     def _folders_around(self, path: PathLike) -> Iterator[Path]:
         """Yield the input folders that a file lies in, however deep."""

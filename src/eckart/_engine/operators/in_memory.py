@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eckart._base import limits
 from eckart._base.threads import Team
 from eckart._engine.operators import moments
 from eckart._engine.operators.algebra import Algebra
@@ -27,7 +28,7 @@ def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
     ``kernels`` says whether the compiled kernels may be loaded for an array or a sparse matrix.
     """
     small = A.shape[0] * A.shape[1] <= SMALL
-    compiled = kernels and not small
+    compiled = kernels and not small and limits.has_room_for_kernels()
     if isinstance(A, np.ndarray):
         return Dense(A, Algebra(team, compiled))
     if is_sparse(A):
