@@ -76,6 +76,23 @@ def test_a_full_disk_behind_standard_output_is_one_line(process):
     assert done.returncode == 1
 
 
+@pytest.mark.skipif(os.name != "posix", reason="closes a descriptor in the child")
+def test_a_closed_standard_output_is_no_error(process):
+    done = process("eckart svd small.csv -o f.npz", preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (0, b"Saved f.npz.")
+
+
+def test_a_library_without_room_under_a_ulimit_is_one_line(shell, monkeypatch):
+    def fail(*arguments, **options):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("eckart._engine.svd.decompose", fail)
+    with pytest.raises(RuntimeError):
+        shell("eckart svd small.csv")
+    monkeypatch.setattr("eckart._base.limits.address_space_left", lambda: 50_000_000)
+    assert "Out of memory under ulimit" in shell("eckart svd small.csv", status=1).err
+
+
 def test_running_out_of_memory_is_one_line(shell, monkeypatch):
     def exhaust(*arguments, **options):
         raise MemoryError

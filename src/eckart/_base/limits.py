@@ -68,12 +68,18 @@ def restrain_libraries() -> None:
     """Tell the libraries of the limits. This is for a whole program, before it loads them."""
     if usable_cores() < _allowed_cores():
         os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))  # for BLAS, and for Arrow
+    if _ulimits():  # Arrow's own allocator reserves 1 GB at once
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    share_one_heap()
+
+
+@cache
+def share_one_heap() -> None:
+    """Under a ulimit, keep glibc from reserving a heap of 64 MB for each new thread."""
     if _ulimits() and sys.platform == "linux":
         import ctypes
 
-        # Arrow's own allocator reserves 1 GB at once, and the C library 64 MB for each thread.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-        with suppress(AttributeError):  # only glibc has this, and needs it
+        with suppress(AttributeError):  # other C libraries neither have this nor need it
             ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 

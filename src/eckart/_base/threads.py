@@ -133,6 +133,7 @@ _threads = _Threads()
 
 def _submit[Item, Value](task: Callable[[Item], Value], item: Item) -> Future[Value]:
     """Start a task in the pool, under the caller's context variables, such as NumPy's errstate."""
+    limits.share_one_heap()
     return _threads.pool.submit(copy_context().run, task, item)
 
 

@@ -31,6 +31,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def run() -> NoReturn:
     """Be the process: run the command in ``sys.argv``, and exit with its status."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    streams.replace_closed()
     streams.choose_encodings()
     signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are deleted, as after Ctrl-C
 

@@ -10,6 +10,13 @@ from typing import Any, TextIO
 from eckart._base.errors import printable_lines
 
 
+def replace_closed() -> None:
+    """Put the null device in place of each stream that the shell has closed."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def choose_encodings() -> None:
     """Write UTF-8 to files and pipes, and let no encoding end a command.
 
@@ -40,8 +47,8 @@ class Guarded:
 @contextmanager
 def guarded() -> Iterator[None]:
     """Guard all text that is printed in this context, a library's warnings too."""
-    stdout: Any = sys.stdout and Guarded(sys.stdout)  # a stream that the shell closed is None
-    stderr: Any = sys.stderr and Guarded(sys.stderr)
+    stdout: Any = Guarded(sys.stdout)
+    stderr: Any = Guarded(sys.stderr)
     with redirect_stdout(stdout), redirect_stderr(stderr):
         yield
 
