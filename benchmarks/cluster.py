@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import warnings
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
@@ -13,54 +13,99 @@ import numpy as np
 from distributed import Client, LocalCluster, wait
 
 import eckart
-from benchmarks.measure import fastest_accurate, print_row, timed
-from benchmarks.peers import POWER_ITERATIONS
+from benchmarks.measure import fastest_accurate, timed
+from benchmarks.peers import OVERSAMPLES, POWER_ITERATIONS, Ladder
+from benchmarks.reporting import print_heading, print_row, shape_label
 
-# Rows, columns and rank.
-CASES = {"thin": (1_000_000, 100, 10), "tall": (200_000, 1000, 30), "broad": (24_000, 6000, 30)}
+
+class Case(NamedTuple):
+    rows: int
+    columns: int
+    rank: int
+
+
+CASES = {
+    "thin": Case(1_000_000, 100, rank=10),
+    "tall": Case(200_000, 1000, rank=30),
+    "broad": Case(24_000, 6000, rank=30),
+}
 CHUNKS = 12
+REPEATS = 2
 
 
-def finished(U: Any, s: Any, Vt: Any) -> np.ndarray:
-    """Every solver leaves U computed on the workers."""
+def fading_noise(rows: int, columns: int) -> da.Array:
+    """Make Gaussian columns of falling size, and keep them on the workers."""
+    chunk_rows = rows // CHUNKS + 1
+    noise = da.random.default_rng(7).standard_normal((rows, columns), chunks=(chunk_rows, -1))
+    sizes = np.arange(1, columns + 1) ** -0.5
+    return (noise * sizes).persist()
+
+
+def reference_values(A: da.Array) -> np.ndarray:
+    """Compute the singular values from the Gram matrix, in this process."""
+    blocks = (block.compute() for block in A.blocks)
+    gram = sum(block.T @ block for block in blocks)
+    return np.sqrt(np.linalg.eigvalsh(gram)[::-1])
+
+
+def finish(U: Any, s: Any, Vt: Any) -> np.ndarray:
+    """Compute U on the workers, fetch the other two factors, and return the values."""
     U, s, Vt = dask.persist(U, s, Vt, traverse=False)
     wait(U)
-    return np.asarray(dask.compute(s, Vt)[0])
+    s, Vt = dask.compute(s, Vt)
+    return np.asarray(s)
 
 
-def whole(A: Any, k: int) -> np.ndarray:
+def eckart_svd(A: da.Array, rank: int) -> np.ndarray:
+    return finish(*eckart.svd(A, rank))
+
+
+def whole_svd(A: da.Array, rank: int) -> np.ndarray:
     U, s, Vt = da.linalg.svd(A)
-    return finished(U[:, :k], s[:k], Vt[:k])
+    return finish(U[:, :rank], s[:rank], Vt[:rank])
 
 
-def compressed(A: Any, k: int, extra: int, n: int) -> np.ndarray:
-    options = {"iterator": "QR", "n_power_iter": n, "n_oversamples": extra, "seed": 0}
-    return finished(*da.linalg.svd_compressed(A, k, **options))
-
-
-def compare(rows: int, columns: int, k: int) -> None:
-    noise = da.random.default_rng(7).standard_normal(
-        (rows, columns), chunks=(rows // CHUNKS + 1, -1)
+def compressed_svd(A: da.Array, rank: int, extra: int, iterations: int) -> np.ndarray:
+    U, s, Vt = da.linalg.svd_compressed(
+        A, rank, iterator="QR", n_power_iter=iterations, n_oversamples=extra, seed=0
     )
-    A = (noise * np.arange(1, columns + 1) ** -0.5).persist()
-    gram = sum(part.T @ part for part in (block.compute() for block in A.blocks))
-    reference = np.sqrt(np.linalg.eigvalsh(gram)[::-1])
-    passes = eckart.svd(A, k).info.passes  # also loads the kernels
-    seconds, error = min(timed(lambda: finished(*eckart.svd(A, k)), reference) for _ in range(2))
-    ladders = [
-        {
-            f"svd_compressed +{p} n_power_iter={n}": partial(compressed, A, k, p, n)
+    return finish(U, s, Vt)
+
+
+def ladders(A: da.Array, rank: int) -> list[Ladder]:
+    """List Dask's solvers that suit this matrix."""
+    found = []
+    for extra in sorted({OVERSAMPLES, rank, 3 * rank}, reverse=True):
+        ladder = {
+            f"svd_compressed +{extra} n_power_iter={n}": partial(compressed_svd, A, rank, extra, n)
             for n in POWER_ITERATIONS
         }
-        for p in sorted({10, k, 3 * k}, reverse=True)
-    ]
+        found.append(ladder)
+    rows, columns = A.shape
     if 10 * columns < rows // CHUNKS:  # else its triangular factors are as large as the matrix
-        ladders.append({"svd": partial(whole, A, k)})
-    peer, peer_seconds, peer_error = fastest_accurate(ladders, reference)
+        found.append({"svd": partial(whole_svd, A, rank)})
+    return found
+
+
+def compare(case: Case) -> None:
+    """Print one row."""
+    A = fading_noise(case.rows, case.columns)
+    reference = reference_values(A)
+    passes = eckart.svd(A, case.rank).info.passes  # also loads the kernels
+    solve = partial(eckart_svd, A, case.rank)
+    ours = min(timed(solve, reference) for _ in range(REPEATS))
+    peer, theirs = fastest_accurate(ladders(A, case.rank), reference)
     print_row(
-        f"{rows:,} x {columns:,}", k, f"{seconds:.2f}", passes, f"{error:.0e}",
-        peer, f"{peer_seconds:.2f}", f"{peer_error:.0e}", f"{peer_seconds / seconds:.1f}",
-    )  # fmt: skip
+        shape_label(case.rows, case.columns),
+        case.rank,
+        f"{ours.seconds:.2f}",
+        passes,
+        f"{ours.error:.0e}",
+        peer,
+        f"{theirs.seconds:.2f}",
+        f"{theirs.error:.0e}",
+        f"{theirs.seconds / ours.seconds:.1f}",
+    )
 
 
 def main() -> None:
@@ -68,22 +113,14 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help=f"of {', '.join(CASES)}")
     names = parser.parse_args().only or CASES
     warnings.simplefilter("ignore")
-    print_row(
-        "matrix",
-        "rank",
-        "eckart s",
-        "passes",
-        "error",
-        "fastest peer",
-        "peer s",
-        "error",
-        "ratio",
-        heading=True,
+
+    print_heading(
+        "matrix", "rank", "eckart s", "passes", "error", "fastest peer", "peer s", "error", "ratio"
     )
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster):
         for name in names:
-            compare(*CASES[name])
+            compare(CASES[name])
 
 
 if __name__ == "__main__":

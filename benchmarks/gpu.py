@@ -13,75 +13,121 @@ import numpy as np
 import torch
 
 import eckart
-from benchmarks.measure import fastest_accurate, print_row, timed
-from benchmarks.peers import POWER_ITERATIONS, TOLERANCES, Ladder
+from benchmarks.measure import fastest_accurate, timed
+from benchmarks.peers import OVERSAMPLES, POWER_ITERATIONS, TOLERANCES, USUAL_ACCURACY, Ladder
+from benchmarks.reporting import print_heading, print_row, shape_label
 
 RANK = 100
+REPEATS = 3
+ENTRIES_PER_ROW = 100  # of the sparse matrix
+
+type Factorise = Callable[[], Any]  # returns the left vectors, the values and the right vectors
 
 
-def dense(rows: int, columns: int) -> Any:
+def dense(rows: int, columns: int) -> torch.Tensor:
+    """Make Gaussian columns of falling size."""
     return torch.randn(rows, columns) * torch.arange(1, columns + 1) ** -0.5
 
 
-def sparse(rows: int, columns: int) -> Any:
-    """A hundred entries a row, one in each hundredth of the columns, some far likelier."""
-    group = columns // 100
-    indices = (group * torch.rand(rows, 100) ** 3).int().clamp(
-        max=group - 1
-    ) + group * torch.arange(100)
-    indptr, values = 100 * torch.arange(rows + 1), torch.rand(rows * 100)
-    return torch.sparse_csr_tensor(indptr, indices.flatten(), values, (rows, columns))
+def sparse(rows: int, columns: int) -> torch.Tensor:
+    """Give each row one entry in each group of columns, most often in the group's first ones."""
+    group_size = columns // ENTRIES_PER_ROW
+    group_starts = group_size * torch.arange(ENTRIES_PER_ROW)
+    within_group = (group_size * torch.rand(rows, ENTRIES_PER_ROW) ** 3).int()
+    indices = group_starts + within_group.clamp(max=group_size - 1)
+    indptr = ENTRIES_PER_ROW * torch.arange(rows + 1)
+    entries = torch.rand(rows * ENTRIES_PER_ROW)
+    return torch.sparse_csr_tensor(indptr, indices.flatten(), entries, (rows, columns))
 
 
-def values(solve: Callable[[], Any]) -> np.ndarray:
-    """The values of ``(U, s, V)``, once all three are complete."""
-    s = torch.as_tensor(solve()[1])
+MATRICES = (
+    (dense, 100_000, 10_000),
+    (dense, 1_000_000, 1024),
+    (sparse, 2_000_000, 50_000),
+)
+
+
+def is_dense(A: torch.Tensor) -> bool:
+    return A.layout == torch.strided
+
+
+def leading_values(factorise: Factorise) -> np.ndarray:
+    """Wait until all three factors are complete, and return the largest values."""
+    s = torch.as_tensor(factorise()[1])
     if s.is_cuda:
         torch.cuda.synchronize()
-    return np.sort(s.cpu().numpy())[::-1][:RANK]
+    descending = np.sort(s.cpu().numpy())[::-1]
+    return descending[:RANK]
 
 
-def by_gram(A: Any) -> tuple[Any, Any, Any]:
+def gram_svd(A: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Find the leading factors from the eigenvectors of the Gram matrix."""
     squares, V = torch.linalg.eigh(A.T @ A)
-    s, V = squares[-RANK:].sqrt(), V[:, -RANK:]
+    s = squares[-RANK:].sqrt()
+    V = V[:, -RANK:]
     return A @ V / s, s, V
 
 
-def cupy_svds(A: Any) -> Ladder:
+def cupy_settings(A: torch.Tensor) -> dict[str, Factorise]:
+    """List CuPy's svds from loose to tight, on a view of the same matrix."""
     import cupy
     from cupyx.scipy.sparse import csr_matrix, linalg
 
-    if A.layout == torch.strided:
-        B = cupy.asarray(A)
+    if is_dense(A):
+        view = cupy.asarray(A)
     else:
-        B = csr_matrix(
-            tuple(map(cupy.asarray, (A.values(), A.col_indices(), A.crow_indices()))),
-            tuple(A.shape),
-        )
-    return {f"CuPy svds tol={t}": partial(linalg.svds, B, RANK, tol=t) for t in TOLERANCES[1e-4]}
+        parts = (A.values(), A.col_indices(), A.crow_indices())
+        view = csr_matrix(tuple(map(cupy.asarray, parts)), tuple(A.shape))
+    return {
+        f"CuPy svds tol={tol}": partial(linalg.svds, view, RANK, tol=tol)
+        for tol in TOLERANCES[USUAL_ACCURACY]
+    }
 
 
-def ladders(A: Any) -> list[Ladder]:
-    found = [
-        {
-            f"svd_lowrank q={q} niter={n}": partial(torch.svd_lowrank, A, q, n)
-            for n in POWER_ITERATIONS
-        }
-        for q in (2 * RANK, RANK + 10)
-    ]
-    if A.layout == torch.strided:
-        found.insert(0, {"Gram and eigh": partial(by_gram, A)})
-        found.append({"torch.linalg.svd": partial(torch.linalg.svd, A, full_matrices=False)})
+def lowrank_settings(A: torch.Tensor, width: int) -> dict[str, Factorise]:
+    """List torch's randomized solver from loose to tight."""
+    return {
+        f"svd_lowrank q={width} niter={n}": partial(torch.svd_lowrank, A, width, n)
+        for n in POWER_ITERATIONS
+    }
+
+
+def ladders(A: torch.Tensor) -> list[Ladder]:
+    """List the peers that can take this matrix, the usual winners first."""
+    peers = [lowrank_settings(A, 2 * RANK), lowrank_settings(A, RANK + OVERSAMPLES)]
+    if is_dense(A):
+        peers.insert(0, {"Gram and eigh": partial(gram_svd, A)})
+        peers.append({"torch.linalg.svd": partial(torch.linalg.svd, A, full_matrices=False)})
     if A.is_cuda and find_spec("cupy"):
-        found.append(cupy_svds(A))
-    return [{name: partial(values, solve) for name, solve in ladder.items()} for ladder in found]
+        peers.append(cupy_settings(A))
+    return [
+        {name: partial(leading_values, factorise) for name, factorise in settings.items()}
+        for settings in peers
+    ]
 
 
-def reference(A: Any) -> np.ndarray:
-    """In double precision: from the Gram matrix, or by subspace iteration far past convergence."""
-    if A.layout == torch.strided:
-        return values(partial(by_gram, A.double()))
-    return values(partial(torch.svd_lowrank, A.double(), 4 * RANK, 40))
+def reference_values(A: torch.Tensor) -> np.ndarray:
+    """Solve in double precision: by the Gram matrix, or by iterating far past convergence."""
+    if is_dense(A):
+        return leading_values(partial(gram_svd, A.double()))
+    return leading_values(partial(torch.svd_lowrank, A.double(), q=4 * RANK, niter=40))
+
+
+def compare(kind: str, A: torch.Tensor) -> None:
+    """Print one row."""
+    reference = reference_values(A)
+    solve = partial(leading_values, partial(eckart.svd, A, RANK))
+    ours = min(timed(solve, reference) for _ in range(REPEATS))
+    peer, theirs = fastest_accurate(ladders(A), reference)
+    print_row(
+        f"{kind} {shape_label(*A.shape)}",
+        f"{ours.seconds:.3g}",
+        f"{ours.error:.0e}",
+        peer,
+        f"{theirs.seconds:.3g}",
+        f"{theirs.error:.0e}",
+        f"{theirs.seconds / ours.seconds:.1f}",
+    )
 
 
 def main() -> None:
@@ -94,23 +140,13 @@ def main() -> None:
     warnings.simplefilter("ignore")
     torch.set_default_device(options.device)
     torch.manual_seed(0)
-    print("CPU" if options.device == "cpu" else torch.cuda.get_device_name(options.device), "\n")
-    print_row(
-        "matrix", "eckart s", "error", "fastest peer", "peer s", "error", "ratio", heading=True
-    )
-    for build, rows, columns in (
-        (dense, 100_000, 10_000),
-        (dense, 1_000_000, 1024),
-        (sparse, 2_000_000, 50_000),
-    ):
-        A = build(rows // options.shrink, min(columns, rows // options.shrink))
-        truth, ours = reference(A), partial(values, partial(eckart.svd, A, RANK))
-        seconds, error = min(timed(ours, truth) for _ in range(3))
-        peer, peer_seconds, peer_error = fastest_accurate(ladders(A), truth)
-        print_row(
-            f"{build.__name__} {A.shape[0]:,} x {A.shape[1]:,}", f"{seconds:.3g}", f"{error:.0e}",
-            peer, f"{peer_seconds:.3g}", f"{peer_error:.0e}", f"{peer_seconds / seconds:.1f}",
-        )  # fmt: skip
+
+    device_name = "CPU" if options.device == "cpu" else torch.cuda.get_device_name(options.device)
+    print(device_name, "\n")
+    print_heading("matrix", "eckart s", "error", "fastest peer", "peer s", "error", "ratio")
+    for build, full_rows, columns in MATRICES:
+        rows = full_rows // options.shrink
+        compare(build.__name__, build(rows, min(columns, rows)))
 
 
 if __name__ == "__main__":

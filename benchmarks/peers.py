@@ -1,4 +1,4 @@
-"""The solvers eckart is compared with, each as a ladder of settings from loose to tight.
+"""The solvers that eckart is compared with, each as a ladder of settings from loose to tight.
 
 Every call computes both sets of vectors, as eckart does, and returns the values.
 """
@@ -6,6 +6,7 @@ Every call computes both sets of vectors, as eckart does, and returns the values
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,17 +16,26 @@ from scipy.sparse.linalg import LinearOperator, svds
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.utils.extmath import randomized_svd
 
-Ladder = dict[str, Callable[[], np.ndarray]]
+type Solve = Callable[[], np.ndarray]
+type Ladder = dict[str, Solve]
 
-# By the accuracy wanted of the values. svds squares its tolerance to get a residual, and a value's
-# error is about the residual squared, so each ladder starts well looser than it should need.
-TOLERANCES = {1e-4: (0.2, 0.1, 0.03, 0.01, 1e-3, 0), 1e-10: (0.03, 0.01, 3e-3, 1e-3, 1e-4, 0)}
+# The largest relative error that is allowed in any value.
+USUAL_ACCURACY = 1e-4
+TIGHT_ACCURACY = 1e-10
+
+# svds squares its tolerance to get a residual, and a value's error is about the residual squared,
+# so each ladder starts well looser than it should need.
+TOLERANCES = {
+    USUAL_ACCURACY: (0.2, 0.1, 0.03, 0.01, 1e-3, 0),
+    TIGHT_ACCURACY: (0.03, 0.01, 3e-3, 1e-3, 1e-4, 0),
+}
 POWER_ITERATIONS = (0, 1, 2, 3, 4, 6, 9, 14, 20, 30, 50)
+OVERSAMPLES = 10  # the default of scikit-learn and of Dask
 DENSE_LIMIT = 50_000_000  # entries; a sparse matrix above this is not handed to LAPACK
 
 
 def centred(A: Any) -> Any:
-    """``A`` less its column means: a copy if it is dense, an operator if it is sparse."""
+    """Subtract the column means: in a copy if ``A`` is dense, in an operator if it is sparse."""
     mean = A.mean(axis=0)
     if not sparse.issparse(A):
         return A - mean
@@ -41,55 +51,90 @@ def centred(A: Any) -> Any:
     )
 
 
-def ladders(A: Any, k: int, center: bool, only_pca: bool, accuracy: float) -> list[Ladder]:
-    """The peers that can take this input, the usual winners first."""
+@dataclass(frozen=True)
+class Peers:
+    """The peers that can take one matrix. Centring it is part of their time."""
 
-    def prepared(matrix: Any) -> Any:
-        return centred(matrix) if center else matrix
+    matrix: Any
+    rank: int
+    center: bool
+    accuracy: float
 
-    def scipy_svds(solver: str, tol: float) -> np.ndarray:
-        # The default limits on PROPACK and LOBPCG stop them short on flat spectra.
-        limit = {"propack": max(10 * k, 1000), "lobpcg": 500}.get(solver)
-        return svds(prepared(A), k, solver=solver, tol=tol, maxiter=limit, rng=0)[1]
+    def ladders(self) -> list[Ladder]:
+        """List every peer, the usual winners first."""
+        found = [self._svds_ladder("propack"), self._svds_ladder("arpack")]
+        if self._allows_randomized:
+            extras = sorted({OVERSAMPLES, self.rank})
+            found += [self._randomized_ladder(extra) for extra in extras]
+        found.append(self._svds_ladder("lobpcg"))
+        found += self.estimator_ladders()
+        if self._fits_as_dense:
+            found.append({"numpy.linalg.svd": self._lapack})
+        return found
 
-    def randomized(extra: int, n_iter: int) -> np.ndarray:
-        return randomized_svd(prepared(A), k, n_oversamples=extra, n_iter=n_iter, random_state=0)[1]
-
-    def lapack() -> np.ndarray:
-        dense = A.toarray() if sparse.issparse(A) else A
-        return np.linalg.svd(prepared(dense), full_matrices=False)[1][:k]
-
-    def estimator(solver: str, **settings: Any) -> np.ndarray:
-        if center:
-            model = PCA(k, svd_solver=solver, random_state=0, **settings)
-        else:
-            model = TruncatedSVD(k, algorithm=solver, random_state=0, **settings)
-        model.fit_transform(A)
-        return model.singular_values_
-
-    def by_tolerance(name: str, call: Callable[..., np.ndarray]) -> Ladder:
-        return {f"{name} tol={tol}": partial(call, tol=tol) for tol in TOLERANCES[accuracy]}
-
-    name, dense = "PCA" if center else "TruncatedSVD", not sparse.issparse(A)
-    fits = dense or A.shape[0] * A.shape[1] <= DENSE_LIMIT
-    estimators = [by_tolerance(f"{name} arpack", partial(estimator, "arpack"))]
-    if center and fits:
-        estimators.insert(0, {"PCA covariance_eigh": partial(estimator, "covariance_eigh")})
-    if dense or not center:
-        option = "iterated_power" if center else "n_iter"
-        estimators.append(
-            {
-                f"{name} randomized {option}={n}": partial(estimator, "randomized", **{option: n})
+    def estimator_ladders(self) -> list[Ladder]:
+        """List the solvers of scikit-learn's PCA, or of its TruncatedSVD without centring."""
+        name = "PCA" if self.center else "TruncatedSVD"
+        found: list[Ladder] = []
+        if self.center and self._fits_as_dense:
+            found.append({"PCA covariance_eigh": partial(self._estimator, "covariance_eigh")})
+        found.append(self._by_tolerance(f"{name} arpack", partial(self._estimator, "arpack")))
+        if self._allows_randomized:
+            option = "iterated_power" if self.center else "n_iter"
+            solve = partial(self._estimator, "randomized")
+            ladder = {
+                f"{name} randomized {option}={n}": partial(solve, **{option: n})
                 for n in POWER_ITERATIONS
             }
-        )
-    if only_pca:
-        return estimators
-    found = [by_tolerance(s.upper(), partial(scipy_svds, s)) for s in ("propack", "arpack")]
-    if dense or not center:
-        found += [
-            {f"randomized_svd +{p} n_iter={n}": partial(randomized, p, n) for n in POWER_ITERATIONS}
-            for p in sorted({10, k})
-        ]
-    found.append(by_tolerance("LOBPCG", partial(scipy_svds, "lobpcg")))
-    return found + estimators + ([{"numpy.linalg.svd": lapack}] if fits else [])
+            found.append(ladder)
+        return found
+
+    @property
+    def _allows_randomized(self) -> bool:
+        """scikit-learn's randomized solver cannot centre a sparse matrix."""
+        return not (self.center and sparse.issparse(self.matrix))
+
+    @property
+    def _fits_as_dense(self) -> bool:
+        rows, columns = self.matrix.shape
+        return not sparse.issparse(self.matrix) or rows * columns <= DENSE_LIMIT
+
+    def _by_tolerance(self, name: str, solve: Callable[..., np.ndarray]) -> Ladder:
+        return {f"{name} tol={tol}": partial(solve, tol=tol) for tol in TOLERANCES[self.accuracy]}
+
+    def _svds_ladder(self, solver: str) -> Ladder:
+        return self._by_tolerance(solver.upper(), partial(self._svds, solver))
+
+    def _randomized_ladder(self, extra: int) -> Ladder:
+        return {
+            f"randomized_svd +{extra} n_iter={n}": partial(self._randomized, extra, n)
+            for n in POWER_ITERATIONS
+        }
+
+    def _prepared(self, matrix: Any) -> Any:
+        return centred(matrix) if self.center else matrix
+
+    def _svds(self, solver: str, tol: float) -> np.ndarray:
+        # The default limits on PROPACK and LOBPCG stop them short on flat spectra.
+        limits = {"propack": max(10 * self.rank, 1000), "lobpcg": 500}
+        A = self._prepared(self.matrix)
+        _, s, _ = svds(A, self.rank, solver=solver, tol=tol, maxiter=limits.get(solver), rng=0)
+        return s
+
+    def _randomized(self, extra: int, n_iter: int) -> np.ndarray:
+        A = self._prepared(self.matrix)
+        _, s, _ = randomized_svd(A, self.rank, n_oversamples=extra, n_iter=n_iter, random_state=0)
+        return s
+
+    def _lapack(self) -> np.ndarray:
+        dense = self.matrix.toarray() if sparse.issparse(self.matrix) else self.matrix
+        _, s, _ = np.linalg.svd(self._prepared(dense), full_matrices=False)
+        return s[: self.rank]
+
+    def _estimator(self, solver: str, **settings: Any) -> np.ndarray:
+        if self.center:
+            model = PCA(self.rank, svd_solver=solver, random_state=0, **settings)
+        else:
+            model = TruncatedSVD(self.rank, algorithm=solver, random_state=0, **settings)
+        model.fit_transform(self.matrix)
+        return model.singular_values_

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import gzip
 import re
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,108 +13,160 @@ import numpy as np
 
 from benchmarks import gensim_peer
 from benchmarks.gensim_peer import in_own_environment
-from benchmarks.inputs import GCIDE
-from benchmarks.measure import print_row, run_parts
-from benchmarks.timing import best_time, clocked, command
+from benchmarks.inputs import gcide_paragraphs
+from benchmarks.reporting import print_heading, print_row, run_parts
+from benchmarks.timing import best_time, clocked, run_python
 from eckart import DocumentIndex, WordVectors
 from eckart._apps.text.scoring import score
 from eckart._apps.text.tokens import tokenize
 from eckart._base.threads import default_threads
 
-TESTS = "wordsim353.tsv", "simlex999.txt", "questions-words.txt"
+TESTS = ("wordsim353.tsv", "simlex999.txt", "questions-words.txt")
+# Each collection's documents, queries, and judgements of relevance.
 COLLECTIONS = {
     "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL"),
     "Cranfield": ("cranfield/cran.all.1400", "cranfield/cran.qry", "cranfield/cranqrel"),
 }
+WARM_UP_TEXTS = 20_000
+CHECKED_WORDS = ["king", "river", "green"]
+QUERY = "a small bird that sings at night"
+
+# In the SMART format, a line such as ".I 7" starts a record, and one such as ".T" starts a field.
+RECORD_START = re.compile(r"(?m)^\.I .*\n")
+TITLE_OR_ABSTRACT = re.compile(r"(?ms)^\.[TW] *\n(.*?)(?=^\.[A-Z] *$|\Z)")
+
+# The generated corpora.
+WORD_COUNTS = (10_000_000, 50_000_000)
+VOCABULARY = 1_000_000
+TEXTS_PER_BATCH = 20_000
+WORDS_PER_TEXT = 50
+TOPICS = 200
+TOPIC_SHIFT = 50  # places in the order of frequency, from one topic to the next
 
 
-def paragraphs() -> list[str]:
-    with gzip.open(GCIDE, "rt", encoding="latin-1") as file:
-        return [text for text in file.read().split("\n\n") if text.strip()]
+def tokenize_all(texts: list[str]) -> list[list[str]]:
+    """Split texts for gensim, which takes lists of words. This counts towards its time."""
+    return list(map(tokenize, texts))
+
+
+def check_export(model: WordVectors) -> None:
+    """Check that gensim finds the same neighbours in both formats that eckart exports."""
+    expected = [[near for near, _ in model.similar(word)] for word in CHECKED_WORDS]
+    for name in ("vectors.txt", "vectors.bin"):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, name)
+            model.export(path)
+            assert in_own_environment(gensim_peer.neighbours, path, CHECKED_WORDS) == expected
 
 
 def words(folder: Path) -> None:
-    texts = paragraphs()
-    WordVectors().fit(texts[:20_000])
+    """Print how well vectors that are learnt from a dictionary do on the usual tests."""
+    texts = gcide_paragraphs()
+    WordVectors().fit(texts[:WARM_UP_TEXTS])
     model, seconds = clocked(partial(WordVectors().fit, texts))
-    print_row("GCIDE", "WordSim-353", "SimLex-999", "analogies", "s", heading=True)
-    print_row(
-        "eckart",
-        *(f"{model.evaluate(folder / name).score:.3f}" for name in TESTS),
-        f"{seconds:.1f}",
-    )
-    asked = ["king", "river", "green"]
-    nearest = [[near for near, _ in model.similar(word)] for word in asked]
-    for name in "vectors.txt", "vectors.bin":
-        with tempfile.TemporaryDirectory() as scratch:
-            model.export(path := Path(scratch, name))
-            assert in_own_environment(gensim_peer.neighbours, path, asked) == nearest
+    print_heading("GCIDE", "WordSim-353", "SimLex-999", "analogies", "s")
+    results = [model.evaluate(folder / name) for name in TESTS]
+    print_row("eckart", *(f"{result.score:.3f}" for result in results), f"{seconds:.1f}")
+    if not gensim_peer.is_available():
+        return
 
-    split, splitting = clocked(lambda: list(map(tokenize, texts)))
-    vectors, rows, fitting = in_own_environment(gensim_peer.skip_gram, split, default_threads())
-    found = [score(vectors, lambda w: rows.get(w.lower(), -1), folder / name) for name in TESTS]
-    scores = [f"{each.score:.3f}" for each in found]
-    print_row("gensim's skip-gram", *scores, f"{splitting + fitting:.1f}")
+    check_export(model)
+    tokens, split_seconds = clocked(partial(tokenize_all, texts))
+    threads = default_threads()
+    vectors, rows, fit_seconds = in_own_environment(gensim_peer.skip_gram, tokens, threads)
 
+    def row_of(word: str) -> int:
+        return rows.get(word.lower(), -1)
 
-def smart(path: Path) -> list[str]:
-    """Each record's title and abstract."""
-    records = re.split(r"(?m)^\.I .*\n", path.read_text())[1:]
-    return [" ".join(re.findall(r"(?ms)^\.[TW] *\n(.*?)(?=^\.[A-Z] *$|\Z)", r)) for r in records]
+    results = [score(vectors, row_of, folder / name) for name in TESTS]
+    scores = [f"{result.score:.3f}" for result in results]
+    print_row("gensim's skip-gram", *scores, f"{split_seconds + fit_seconds:.1f}")
 
 
-def precision(folder: Path, name: str) -> float:
-    documents, queries, judgements = (folder / path for path in COLLECTIONS[name])
-    index, relevant, found = DocumentIndex().fit(smart(documents)), defaultdict(set), []
-    for cells in map(str.split, judgements.read_text().splitlines()):
-        if cells and int(cells[-1]) > 0:
-            relevant[int(cells[0]) - 1].add(int(cells[-2]) - 1)
-    for number, query in enumerate(smart(queries)):
-        hits = np.flatnonzero([d in relevant[number] for d, _ in index.search(query, len(index))])
-        found.append((np.arange(1, len(hits) + 1) / (hits + 1)).sum() / len(relevant[number]))
-    return float(np.mean(found))
+def read_smart(path: Path) -> list[str]:
+    """Read the title and the abstract of each record in a file of the SMART format."""
+    _, *records = RECORD_START.split(path.read_text())
+    return [" ".join(TITLE_OR_ABSTRACT.findall(record)) for record in records]
+
+
+def read_judgements(path: Path) -> dict[int, set[int]]:
+    """Read the documents that are relevant to each query, both numbered from 0."""
+    relevant = defaultdict(set)
+    for line in path.read_text().splitlines():
+        if not line.strip():
+            continue
+        query, *_, document, grade = line.split()
+        if int(grade) > 0:
+            relevant[int(query) - 1].add(int(document) - 1)
+    return relevant
+
+
+def average_precision(ranked: list[int], relevant: set[int]) -> float:
+    hit_ranks = 1 + np.flatnonzero([document in relevant for document in ranked])
+    hits_so_far = np.arange(1, len(hit_ranks) + 1)
+    return (hits_so_far / hit_ranks).sum() / len(relevant)
+
+
+def mean_average_precision(folder: Path, name: str) -> float:
+    documents, queries, judgements = COLLECTIONS[name]
+    index = DocumentIndex().fit(read_smart(folder / documents))
+    relevant = read_judgements(folder / judgements)
+    precisions = []
+    for number, query in enumerate(read_smart(folder / queries)):
+        ranked = [document for document, _ in index.search(query, len(index))]
+        precisions.append(average_precision(ranked, relevant[number]))
+    return float(np.mean(precisions))
 
 
 def search(folder: Path) -> None:
-    print_row("collection", "mean average precision", heading=True)
+    """Print how well search does on judged collections, and how quickly on a large one."""
+    print_heading("collection", "mean average precision")
     for name in COLLECTIONS:
-        print_row(name, f"{precision(folder, name):.3f}")
-    texts, query = paragraphs(), "a small bird that sings at night"
-    DocumentIndex().fit(texts[:20_000])
-    index, seconds = clocked(partial(DocumentIndex().fit, texts))
+        print_row(name, f"{mean_average_precision(folder, name):.3f}")
+
+    texts = gcide_paragraphs()
+    DocumentIndex().fit(texts[:WARM_UP_TEXTS])
+    index, fit_seconds = clocked(partial(DocumentIndex().fit, texts))
     print()
-    print_row(f"GCIDE's {len(texts):,} paragraphs", "index s", "query ms", heading=True)
-    print_row(
-        "eckart", f"{seconds:.1f}", f"{1000 * best_time(partial(index.search, query), 1):.1f}"
-    )
+    print_heading(f"GCIDE's {len(texts):,} paragraphs", "index s", "query ms")
+    query_seconds = best_time(partial(index.search, QUERY), 1)
+    print_row("eckart", f"{fit_seconds:.1f}", f"{1000 * query_seconds:.1f}")
+    if not gensim_peer.is_available():
+        return
 
-    split, splitting = clocked(lambda: list(map(tokenize, texts)))
-    fitting, asking = in_own_environment(gensim_peer.latent_index, split, tokenize(query))
-    print_row("gensim's TF-IDF and LsiModel", f"{splitting + fitting:.1f}", f"{1000 * asking:.1f}")
+    tokens, split_seconds = clocked(partial(tokenize_all, texts))
+    query = tokenize(QUERY)
+    fit_seconds, query_seconds = in_own_environment(gensim_peer.latent_index, tokens, query)
+    fit_seconds += split_seconds
+    print_row("gensim's TF-IDF and LsiModel", f"{fit_seconds:.1f}", f"{1000 * query_seconds:.1f}")
 
 
-def generated(count: int):
-    """Texts of 50 words by Zipf's law over a million, a third of them shifted by their topic."""
-    rng, names = np.random.default_rng(0), np.array([f"w{i:x}" for i in range(10**6)], object)
-    for _ in range(count // 10**6):
-        ranks = (1e6 ** rng.random((20_000, 50)) - 1).astype(int)
-        ranks += (rng.random(ranks.shape) < 1 / 3) * rng.integers(0, 200, (20_000, 1)) * 50
-        yield from map(" ".join, names[ranks % 10**6].tolist())
+def generated(word_count: int) -> Iterator[str]:
+    """Yield texts whose words follow Zipf's law, with a third shifted by the text's topic."""
+    rng = np.random.default_rng(0)
+    names = np.array([f"w{number:x}" for number in range(VOCABULARY)], object)
+    shape = (TEXTS_PER_BATCH, WORDS_PER_TEXT)
+    for _ in range(word_count // (TEXTS_PER_BATCH * WORDS_PER_TEXT)):
+        ranks = (VOCABULARY ** rng.random(shape) - 1).astype(int)
+        is_topical = rng.random(shape) < 1 / 3
+        topics = rng.integers(0, TOPICS, (TEXTS_PER_BATCH, 1))
+        ranks += is_topical * topics * TOPIC_SHIFT
+        yield from map(" ".join, names[ranks % VOCABULARY].tolist())
 
 
 def scale(_: Path) -> None:
-    print_row("words", "words fit s", "peak GB", "documents fit s", "peak GB", heading=True)
-    for count in 10**7, 5 * 10**7:
+    """Print the time and the memory that the two commands take on generated corpora."""
+    print_heading("words", "words fit s", "peak GB", "documents fit s", "peak GB")
+    for word_count in WORD_COUNTS:
+        cells = []
         with tempfile.TemporaryDirectory() as folder:
-            with (path := Path(folder, "corpus.txt")).open("w") as file:
-                file.writelines(f"{line}\n" for line in generated(count))
-            cells = []
-            for kind in "words", "documents":
-                seconds, peak = command(
-                    "-m", "eckart", kind, "fit", path, "-o", path.with_suffix(".npz")
-                )
-                cells += [f"{seconds:.1f}", f"{peak / 1e9:.1f}"]
-        print_row(f"{count:,}", *cells)
+            path = Path(folder, "corpus.txt")
+            with path.open("w") as file:
+                file.writelines(f"{line}\n" for line in generated(word_count))
+            for kind in ("words", "documents"):
+                run = run_python("-m", "eckart", kind, "fit", path, "-o", path.with_suffix(".npz"))
+                cells += [f"{run.seconds:.1f}", f"{run.peak_bytes / 1e9:.1f}"]
+        print_row(f"{word_count:,}", *cells)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Clocks for calls and commands. They need only the standard library, as peers elsewhere do."""
+"""Timing calls and commands.
+
+This module imports only the standard library, because gensim's environment uses it too.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+
+SETTLING_SECONDS = 0.2  # the last solver's idle BLAS threads spin for about 0.1 s
 
 # A child inherits its parent's peak memory, so a small process stands between the two.
 LAUNCHER = """
@@ -18,31 +23,37 @@ print(time.perf_counter() - start, peak, file=sys.stderr)
 """
 
 
+class Run(NamedTuple):
+    """A process that has ended. Of two runs, the quicker is the smaller."""
+
+    seconds: float
+    peak_bytes: int
+    output: bytes
+
+
+def clocked[Result](job: Callable[[], Result]) -> tuple[Result, float]:
+    """Run a job once, and return its result and its seconds."""
+    start = time.perf_counter()
+    result = job()
+    return result, time.perf_counter() - start
+
+
 def best_time(job: Callable[[], Any], seconds: float) -> float:
-    """The best of as many runs as fit in ``seconds``, and at least one."""
-    time.sleep(0.2)  # the last solver's idle BLAS threads spin for about 0.1 s
+    """Return the best time of as many runs as fit in ``seconds``, and of at least one."""
+    time.sleep(SETTLING_SECONDS)
     times: list[float] = []
     while not times or sum(times) < seconds:
         start = time.perf_counter()
-        job()
+        job()  # unlike in `clocked`, freeing the result counts
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def clocked(job: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
-
-
-def launch(*arguments: object) -> tuple[bytes, float, int]:
-    """What a fresh Python with these arguments prints, its seconds, and its peak bytes."""
-    call = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
-    done = subprocess.run(call, capture_output=True)
+def run_python(*arguments: object) -> Run:
+    """Run a fresh Python with these arguments, and measure it from start to exit."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"{arguments} failed: {done.stderr.decode()}")
     seconds, kilobytes = done.stderr.splitlines()[-1].split()
-    return done.stdout, float(seconds), int(kilobytes) * 1024
-
-
-def command(*arguments: object) -> tuple[float, int]:
-    return launch(*arguments)[1:]
+    return Run(float(seconds), int(kilobytes) * 1024, done.stdout)

@@ -6,11 +6,12 @@ import argparse
 import math
 
 import eckart
-from benchmarks.measure import print_row
 from benchmarks.paths import data, ours, theirs
 from benchmarks.paths.clock import LIMIT, Reading, readings
+from benchmarks.reporting import print_heading, print_row, shape_label
 
-# What an input is, what makes it, and its size: small, usual, and ten times that.
+# Each input's title, the function that makes it, and its sizes: small, usual, and ten times that.
+# Its key is the name of its job in `ours` and in `theirs`.
 INPUTS = {
     "sparse": ("Sparse counts", data.counts, (1000, 800), (40_000, 15_000), (400_000, 50_000)),
     "dense": ("A dense matrix", data.measurements, (300, 200), (3000, 1700), (10_000, 5100)),
@@ -32,36 +33,56 @@ INPUTS = {
 }
 
 
-def shown(seconds: float) -> str:
+def time_label(seconds: float) -> str:
+    """Show a time in seconds, or in milliseconds to two digits."""
     if seconds == math.inf:
         return f"over {LIMIT} s"
-    return f"{float(f'{1000 * seconds:.2g}'):g} ms" if seconds < 0.995 else f"{seconds:.1f} s"
+    if seconds >= 0.995:
+        return f"{seconds:.1f} s"
+    milliseconds = float(f"{1000 * seconds:.2g}")
+    return f"{milliseconds:g} ms"
 
 
 def cell(own: Reading, peer: Reading | None) -> str:
+    """Show both times, in bold if the peer is quicker, and then both peaks."""
     both = [own, peer] if peer else [own]
-    times = " / ".join(shown(each.seconds) for each in both)
-    peaks = " / ".join(f"{each.peak_bytes / 1e6:.0f}" for each in both if each.seconds < math.inf)
-    return f"{f'**{times}**' if peer and peer.seconds < own.seconds else times}, {peaks} MB"
+    times = " / ".join(time_label(reading.seconds) for reading in both)
+    if peer and peer.seconds < own.seconds:
+        times = f"**{times}**"
+    finished = [reading for reading in both if reading.seconds < math.inf]
+    peaks = " / ".join(f"{reading.peak_bytes / 1e6:.0f}" for reading in finished)
+    return f"{times}, {peaks} MB"
 
 
 def compare(name: str) -> None:
+    """Print one input's table, with a row for each path and a column for each size."""
     title, make, *sizes = INPUTS[name]
-    found = []
+    our_columns = []
+    their_columns = []
     for size in sizes:
         given = make(*size)
-        found.append([readings(getattr(side, name), given) for side in (ours, theirs)])
-    print_row(title, "by", "peer", *(f"{m:,} x {n:,}" for m, n in sizes), heading=True)
-    for key in found[0][0]:
-        peer = found[0][1].get(key)
-        print_row(*key, peer.who if peer else "", *(cell(a[key], b.get(key)) for a, b in found))
+        our_columns.append(readings(getattr(ours, name), given))
+        their_columns.append(readings(getattr(theirs, name), given))
+
+    print_heading(title, "by", "peer", *(shape_label(*size) for size in sizes))
+    for key in our_columns[0]:
+        peer = their_columns[0].get(key)
+        cells = [
+            cell(our_column[key], their_column.get(key))
+            for our_column, their_column in zip(our_columns, their_columns, strict=True)
+        ]
+        print_row(*key, peer.who if peer else "", *cells)
     print()
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.paths", description=__doc__)
     parser.add_argument("only", nargs="*", help=", ".join(INPUTS))
     names = parser.parse_args().only or INPUTS
     eckart.svd(data.counts(1000, 800), 1)  # the peers' libraries are loaded beforehand too
     for name in names:
         compare(name)
+
+
+if __name__ == "__main__":
+    main()
