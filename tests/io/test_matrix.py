@@ -58,6 +58,7 @@ def test_whole_and_cut_off(kind, pack, read):
         ("array integer general", "1 2\n4\n5", [[4, 5]]),
         ("coordinate pattern symmetric", "% note\n\n2 2 1\n2 1", [[0, 1], [1, 0]]),
         ("Coordinate  Real General", " 1 1  1\r\n\r\n 1 1 1.5D+2 \r\n", [[150]]),
+        ("array real general", "3 1\n4.0-100\n-2.+101\n1e-2", [[4e-100], [-2e101], [0.01]]),
         ("coordinate real general", "1 2 0", [[0, 0]]),
     ],
 )
@@ -69,6 +70,9 @@ def test_matrix_market_kinds(kind, body, expected, read):
     ("kind", "body", "message"),
     [
         ("coordinate real general", "1 1 1\n1 1 1,5", "Line 3 .*'1 1 1,5'"),
+        ("array real general", "2 1\n1\n1.0-2.0", "Line 4"),
+        ("array real general", "1 1\n1.2.3", "Line 3"),
+        ("array real symmetric", "2 3\n1\n2\n3\n4", "cannot be symmetric"),
         ("coordinate integer general", "1 1 1\n1 1 1.5", "Line 3"),
         ("coordinate real general", "1 1 1\n1 1 2 3", "promises 1 entries"),
         ("coordinate real general", "9 9 99999999999\n1 1 1", "cut off"),
@@ -85,8 +89,27 @@ def test_several_matrices_need_a_key(read):
     file = io.BytesIO()
     np.savez(file, train=A, test=2 * A)
     assert_array_equal(read(file.getvalue(), key="test"), 2 * A)
-    with pytest.raises(eckart.InputError, match=r"'train', 'test'.*--key"):
+    with pytest.raises(eckart.InputError, match=r"'train' .*'test' .*--key"):
         read(file.getvalue())
+
+
+def test_a_banner_with_one_percent_sign(read):
+    assert_array_equal(read(b"%MatrixMarket matrix array real general\n1 2\n4\n5\n"), [[4, 5]])
+
+
+@pytest.mark.parametrize("indptr", [[0, 9, 0], [0, 3, 2]])
+def test_pointers_that_would_crash_scipy(indptr, read):
+    file = io.BytesIO()
+    np.savez(file, format="csr", shape=(2, 2), data=[1, 2], indices=[0, 1], indptr=indptr)
+    with pytest.raises(eckart.InputError, match="damaged"):
+        read(file.getvalue())
+
+
+def test_what_is_read_does_not_depend_on_the_file(tmp_path):
+    np.save(tmp_path / "a.npy", A)
+    matrix = eckart.read_matrix(tmp_path / "a.npy")
+    np.save(tmp_path / "a.npy", -A)  # of the same size, so that a map would show it and not crash
+    assert_array_equal(matrix, A)
 
 
 def test_pickles_are_never_opened(read):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from eckart._apps.saved_checks import checked_entries
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.origins import origins_of
@@ -10,6 +11,7 @@ from eckart._engine import saving
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
 from eckart._io.archive import read_archive
+from eckart._io.packed import DAMAGE
 
 MODEL_KINDS = ("estimator", "table model", "recommender", "word vectors", "document index")
 
@@ -45,7 +47,8 @@ def load(path: PathLike, *, tokenizer: Callable[[str], Iterable[str]] | None = N
     kind, arrays, facts = read_archive(path)
     if kind != "decomposition" and kind not in MODEL_KINDS:
         raise InputError(f"{path} holds a {kind!r:.40}, which this eckart lacks. Upgrade eckart.")
-    with reading(path, f"a saved {kind}", TypeError, AttributeError):
+    with reading(path, f"a saved {kind}", *DAMAGE):
+        arrays = checked_entries(kind, arrays, facts)
         decomposition = saving.restore(Decomposition, arrays, facts)
         if kind == "decomposition":
             return decomposition

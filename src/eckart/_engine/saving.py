@@ -75,9 +75,6 @@ def restore[Result: Solution](
     kind: type[Result], arrays: dict[str, Array], facts: dict[str, Any]
 ) -> Result:
     """Make a result of class ``kind`` from what an archive holds."""
-    dimensions = (arrays["U"].ndim, arrays["s"].ndim, arrays["Vt"].ndim)
-    if dimensions != (2, 1, 2):
-        raise ValueError(f"its factors have {dimensions} dimensions")
     leftover = facts["frobenius_error"]
     row_names = unpack_list(arrays["row_names"]) if "row_names" in arrays else None
     return kind(

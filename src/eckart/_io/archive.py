@@ -16,9 +16,11 @@ from eckart._base import memory
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.types import Array, DType
+from eckart._io.packed import DAMAGE, expansion_limit, require_modest_members
 
 FORMAT_VERSION = 3
 OWN_ENTRIES = frozenset({"format_version", "kind", "facts"})
+MAX_JSON_DEPTH = 16
 
 # A ZIP entry's data follows a local header, the entry's name, and any number of extra fields.
 LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra fields
@@ -104,7 +106,7 @@ def map_entry(file: BinaryIO, name: str) -> Array:
 
 def read_archive(path: PathLike) -> Archive:
     """Read what was saved. An array that is too large to hold is mapped."""
-    with reading(path, "an .npz file"), open(path, "rb") as file:
+    with reading(path, "an .npz file", *DAMAGE), open(path, "rb") as file:
         arrays = _read_arrays(file)
         if not OWN_ENTRIES.issubset(arrays):
             raise InputError(f"{path} was not saved by eckart. Open it with numpy.load.")
@@ -116,7 +118,18 @@ def read_archive(path: PathLike) -> Archive:
             )
         kind = str(arrays.pop("kind"))
         facts = json.loads(str(arrays.pop("facts")))
+        _require_shallow(facts)
     return Archive(kind, arrays, facts)
+
+
+def _require_shallow(value: object, depth: int = 0) -> None:
+    """Refuse JSON that is nested more deeply than any of ours. Even printing it could fail."""
+    if depth > MAX_JSON_DEPTH:
+        raise ValueError("its facts are nested too deeply")
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            if isinstance(member, dict | list):
+                _require_shallow(member, depth + 1)
 
 
 def _aligned_entry(filename: str) -> zipfile.ZipInfo:
@@ -132,11 +145,13 @@ def _read_arrays(file: BinaryIO) -> dict[str, Array]:
     """Load each array of an ``.npz``, or map it if it would leave too little room to work in."""
     npz = np.lib.npyio.NpzFile(file)
     assert npz.zip is not None
+    require_modest_members(npz.zip, expansion_limit(os.fstat(file.fileno()).st_size))
     arrays = {}
     for name, info in zip(npz.files, npz.zip.infolist(), strict=True):
         compressed = info.compress_type != zipfile.ZIP_STORED
         if compressed or memory.fits(2 * info.file_size):
-            arrays[name] = npz[name]
+            array = npz[name]
+            arrays[name] = array.astype(array.dtype.newbyteorder("="), copy=False)
         else:
             arrays[name] = map_entry(file, name)
     return arrays

@@ -43,6 +43,20 @@ def require_matrix_shape(shape: tuple[int, ...]) -> None:
         raise InputError(f"A matrix has 2 dimensions, but the shape is {shape}. Use {remedy}.")
 
 
+def require_sound(A: Any) -> None:
+    """Refuse a sparse matrix whose indices point outside it, since SciPy's loops trust them."""
+    if not is_sparse(A) or not hasattr(A, "indptr"):  # the other formats check when they are made
+        return
+    try:
+        if (A.indptr[1:] < A.indptr[:-1]).any():  # which SciPy overlooks if the last one is 0
+            raise ValueError("indptr must not decrease")
+        A.check_format()
+    except ValueError as error:
+        raise InputError(
+            f"The sparse matrix is damaged: its indices or indptr do not fit its shape ({error})."
+        ) from None
+
+
 def as_numbers(A: Any) -> Any:
     """Return a numeric array of any shape, or a sparse matrix for a frame of sparse columns."""
     if is_frame(A):

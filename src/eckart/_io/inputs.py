@@ -20,6 +20,7 @@ from eckart._io.arrays import (
     is_linear_operator,
     is_sparse,
     require_matrix_shape,
+    require_sound,
     with_gaps_as_nan,
 )
 from eckart._io.frames import column_names, is_dask_frame, row_labels
@@ -28,11 +29,12 @@ from eckart._io.named import Named
 DISK_LIBRARIES = ("h5py", "zarr", "anndata")
 
 
-def open_input(A: Any, budget: int | None) -> Named:
+def open_input(A: Any, budget: int | None, gaps: bool = False) -> Named:
     """Return the input as a matrix with a shape and a dtype, and leave it where it lies.
 
     That is a NumPy or SciPy matrix, a ``LinearOperator``, a `StoredMatrix`, or a Dask, torch or
-    CuPy array. ``budget`` is the memory in bytes within which a file is read.
+    CuPy array. ``budget`` is the memory in bytes within which a file is read. Without ``gaps``,
+    an entry that a file marks as missing is refused when it is read.
     """
     named = with_names(A, budget)
     A = named.matrix
@@ -40,7 +42,9 @@ def open_input(A: Any, budget: int | None) -> Named:
         A = A.to_dask_array(lengths=True)
     if is_lazy(A):
         A = _with_known_shape(A)
-    elif not is_stored(A) and device_of(A) is None:
+    elif is_stored(A):
+        A = A if gaps else A._refusing_gaps()
+    elif device_of(A) is None:
         A = as_matrix(A)
     require_matrix_shape(tuple(A.shape))
     return replace(named, matrix=A)
@@ -57,9 +61,9 @@ def with_names(A: Any, budget: int | None = None) -> Named:
         named: Named = open_matrix(A, budget=budget)
         return replace(named, origins=origins_of(A))
     if _is_on_disk(A):
-        from eckart._io.containers import as_stored
+        from eckart._io.formats.containers import as_stored
 
-        return Named(as_stored(A), origins=origins_of(A))
+        return replace(as_stored(A, budget), origins=origins_of(A))
     names = column_names(A)
     if names is None:
         return Named(A, origins=origins_of(A))
@@ -76,7 +80,7 @@ def dense_matrix(A: Any, gaps: bool = False) -> Array:
         A = with_gaps_as_nan(A)
     elif is_dask_frame(A):
         A = as_numbers(A)  # while its columns still have their names and types
-    A = open_input(A, budget=None).matrix
+    A = open_input(A, budget=None, gaps=gaps).matrix
     dtype = result_type(dtype_of(A))
     needs_copy = not isinstance(A, np.ndarray) or A.dtype != dtype
     if needs_copy:
@@ -90,6 +94,7 @@ def dense_matrix(A: Any, gaps: bool = False) -> Array:
         A = with_gaps_as_nan(A) if gaps else A
     A = A.load() if is_stored(A) else to_host(A)
     if is_sparse(A):
+        require_sound(A)
         A = A.toarray()
     elif type(A) is not np.ndarray:
         A = as_numbers(A)  # which refuses a masked entry

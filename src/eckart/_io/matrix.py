@@ -6,7 +6,6 @@ Each format's reader is imported only when such a file comes, since it loads a l
 from __future__ import annotations
 
 import io
-import lzma
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,28 +18,18 @@ from eckart._base import memory
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.memory import parse_size
-from eckart._base.types import NUMERIC_KINDS
-from eckart._io import containers
 from eckart._io.dialect import Dialect
+from eckart._io.formats import cell_ranger
+from eckart._io.formats.marks import Format, format_of, is_zarr
+from eckart._io.formats.source import InMemory, OnDisk, Source
 from eckart._io.named import Named
-from eckart._io.npz import is_npz, read_npz
-from eckart._io.packed import start_of, unpacked
-from eckart._io.stored.dense import Mapped
+from eckart._io.packed import DAMAGE, unpacked
 from eckart._io.stored.matrix import StoredMatrix
-from eckart._io.stored.raw import RawFile
-from eckart._io.stored.unmapped import has_room_for_map, open_unmapped
 
 if TYPE_CHECKING:
     from eckart._io.tables.columns import Chooser
 
-# How the files of each format start.
-NPY_MAGIC = b"\x93NUMPY"
-ZIP_MAGIC = b"PK\x03\x04"
-MARKET_BANNER = b"%%matrixmarket"
-
-# What the readers raise on a damaged file, beyond the usual errors.
-DAMAGE = (lzma.LZMAError, OverflowError, SyntaxError, TypeError)
-
+CONTAINERS = (Format.HDF5, Format.MATLAB_HDF5, Format.NETCDF)
 NO_OPTIONS = Dialect()
 
 
@@ -128,13 +117,16 @@ def open_matrix(
     )
     with reading(path, "a matrix file", *DAMAGE):
         try:
-            stored = reader.open_in_place()
-            if stored is None:
+            named = reader.open_in_place()
+            if named is None:
                 return reader.read()
         except InputError as error:
+            if str(error).startswith(str(path)):
+                raise
             raise InputError(f"{path}: {error}") from None
-    stored.reopen = partial(StoredMatrix._open, str(Path(path).absolute()), dialect.key)
-    return Named(stored)
+    if isinstance(named.matrix, StoredMatrix):
+        named.matrix.reopen = partial(StoredMatrix._open, str(Path(path).absolute()), dialect.key)
+    return named
 
 
 def _loaded_if_it_fits(matrix: Any, budget: int | None) -> Any:
@@ -153,41 +145,67 @@ class _Reader:
     budget: int | None
     choose: Chooser | None
 
-    def open_in_place(self) -> StoredMatrix | None:
-        """Open a file that can be sliced where it lies: Zarr, HDF5 or a plain ``.npy``."""
-        if containers.is_zarr(self.path):
-            return containers.open_zarr(self.path, self.dialect.key)
+    def open_in_place(self) -> Named | None:
+        """Open a file that can be sliced where it lies, or return None for any other."""
+        if is_zarr(self.path):
+            from eckart._io.formats.containers import open_zarr
+
+            return open_zarr(self.path, self.dialect.key, self.budget)
         if not self.path.is_file():  # a pipe can be read only once
             return None
-        with self.path.open("rb") as file:
-            start = start_of(file)
-        if start.startswith(containers.HDF5_MAGIC):
-            return containers.open_hdf5(self.path, self.dialect.key)
-        if start.startswith(NPY_MAGIC):
-            return _map_npy(self.path) if has_room_for_map(self.path) else open_unmapped(self.path)
-        return None
+        source = OnDisk(self.path)
+        with source.open() as file:
+            found = format_of(file)
+        if found is Format.NPY:
+            from eckart._io.formats.npy import open_npy
+
+            return open_npy(source)
+        if found is Format.SAFETENSORS:
+            from eckart._io.formats.tensors import open_safetensors
+
+            return open_safetensors(source, self.dialect.key)
+        return self._open_container(source, found) if found in CONTAINERS else None
 
     def read(self) -> Any:
         """Read a file of any other format from start to end."""
         if self.path.is_dir():
-            return self._read_table(None)
+            counts = cell_ranger.find_counts(self.path)
+            return self._read_table(None) if counts is None else cell_ranger.read_counts(counts)
         with unpacked(self.path) as file:
             return self._read_unpacked(file)
 
-    def _read_unpacked(self, file: BinaryIO) -> Any:
-        """Choose the reader by the file's first bytes. What has no other mark is text."""
-        start = start_of(file)
-        if start.startswith(NPY_MAGIC):
-            return Named(np.load(io.BytesIO(file.read())))  # to the end, where the checksum is
-        if start.startswith(ZIP_MAGIC) and is_npz(file):
-            return Named(read_npz(file, self.dialect.key))
-        if start.startswith(containers.HDF5_MAGIC):  # it was compressed, or is a pipe
-            raise InputError("HDF5 is read in place. Give the unpacked file.")
-        banner = start.lower().find(MARKET_BANNER)
-        if banner >= 0:
-            from eckart._io.market import read_market
+    def _open_container(self, source: Source, found: Format) -> Named:
+        from eckart._io.formats import containers
 
-            return Named(read_market(file.read()[banner:]))
+        key = self.dialect.key
+        if found is Format.NETCDF:
+            from eckart._io.formats.netcdf import netcdf_tree
+
+            return containers.find_matrix(netcdf_tree(source), key, self.budget)
+        return containers.open_hdf5(source, key, self.budget, matlab=found is Format.MATLAB_HDF5)
+
+    def _read_unpacked(self, file: BinaryIO) -> Any:
+        """Choose the reader by the file's first bytes. What has no other mark is a table."""
+        found = format_of(file)
+        if found in CONTAINERS:
+            return self._open_container(InMemory(str(self.path), file.read()), found)
+        match found:
+            case Format.NPY:
+                return Named(np.load(io.BytesIO(file.read())))  # to the end, where the checksum is
+            case Format.NPZ:
+                from eckart._io.formats.npz import read_npz
+
+                return read_npz(file, self.dialect.key)
+            case Format.MATLAB:
+                from eckart._io.formats.matlab import read_matlab
+
+                return read_matlab(file, self.dialect.key)
+            case Format.MARKET:
+                from eckart._io.formats.market import read_market
+
+                return Named(read_market(file.read()))
+            case Format.SAFETENSORS:
+                raise InputError("safetensors is read in place. Give the unpacked file.")
         return self._read_table(file)
 
     def _read_table(self, file: BinaryIO | None) -> Any:
@@ -195,13 +213,3 @@ class _Reader:
         from eckart._io.tables.files import read_table_file
 
         return read_table_file(self.path, file, self.dialect, self.budget, self.choose)
-
-
-def _map_npy(path: Path) -> StoredMatrix | None:
-    """Open an ``.npy`` file in place, unless it holds something else than a matrix of numbers."""
-    array = np.load(path, mmap_mode="r")
-    if array.ndim != 2 or array.dtype.kind not in NUMERIC_KINDS:
-        return None
-    file = path.open("rb", buffering=0)
-    raw = RawFile(file, array.shape, array.dtype, fortran=np.isfortran(array), offset=array.offset)
-    return Mapped(array, name=str(path), file=raw)

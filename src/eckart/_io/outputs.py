@@ -104,7 +104,7 @@ def _passes_over_models(folder: Path) -> bool:
 
     Every file in the folder of a Zarr store or of Parquet parts belongs to the data set.
     """
-    from eckart._io.containers import is_zarr
+    from eckart._io.formats.marks import is_zarr
 
     if is_zarr(folder):
         return False

@@ -128,7 +128,7 @@ def test_choosing_among_matrices(tmp_path):
     path = on_disk(counts(), tmp_path)
     assert sparse.issparse(eckart.read_matrix(path))
     assert eckart.read_matrix(path, key="obsm/X_pca").shape == (1500, 2)
-    with pytest.raises(eckart.InputError, match=r"'X', 'obsm/X_pca'.*--key"):
+    with pytest.raises(eckart.InputError, match=r"'X' .*'obsm/X_pca'.*--key"):
         eckart.read_matrix(path, key="layers/counts")
 
 
@@ -217,8 +217,8 @@ sys.exit(main("svd matrix --rank 30 --memory {BUDGET} {"-o out.npz" * output}".s
 
 def test_the_output_never_replaces_the_input(tmp_path):
     path = on_disk(A, tmp_path)
-    opened = (eckart.read_matrix(path, memory=memory) for memory in (None, BUDGET))
-    for given in (path, np.load(path, mmap_mode="r"), *opened):
+    handle = eckart.read_matrix(path, memory=BUDGET)
+    for given in (path, np.load(path, mmap_mode="r"), handle):
         with pytest.raises(eckart.InputError, match="replace the input"):
             eckart.svd(given, 1, out=path)
 

@@ -137,7 +137,9 @@ def _as_python_number(name: object) -> object:
     raise InputError(f"Cannot save ids such as {name!r}. Use text or numbers.")
 
 
-def _unpack(packed: Array) -> list[Any]:
+def _unpack(packed: Array | list[Any]) -> list[Any]:
+    if isinstance(packed, list):  # `load` has unpacked it, to check its length
+        return packed
     return [_with_tuples(name) for name in unpack_list(packed)]
 
 

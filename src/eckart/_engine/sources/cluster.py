@@ -7,9 +7,11 @@ from a grid of chunks.
 from __future__ import annotations
 
 import math
+import pickle
+import uuid
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import dask
@@ -140,8 +142,11 @@ def _read_by_workers(stored: StoredMatrix) -> dask.array.Array:
     chunks: list[tuple[int, ...]] = [(length,) for length in stored.shape]
     chunks[axis] = tuple(span.stop - span.start for span in spans)
 
+    recipe = pickle.dumps(reopen)
+    call = uuid.uuid4()
+
     def read(block_id: tuple[int, int]) -> Any:
-        return reopen().read(axis, spans[block_id[axis]])
+        return _opened(recipe, call).read(axis, spans[block_id[axis]])
 
     return dask.array.map_blocks(read, chunks=tuple(chunks), dtype=stored.dtype, meta=empty_chunk)
 
@@ -182,6 +187,12 @@ def _rows_of_chunks(A: dask.array.Array, axis: int) -> Iterator[tuple[int, list[
 
 
 # What follows runs on the workers.
+
+
+@lru_cache(maxsize=1)
+def _opened(recipe: bytes, call: uuid.UUID) -> Any:
+    """Open a file once for each call, since that may take a pass over it. No handle stays open."""
+    return pickle.loads(recipe)()
 
 
 def _run_job[Value](job: Job[Value], axis: int, span: slice, grid: Grid) -> Value:

@@ -131,7 +131,7 @@ class Input(ExitStack):
         if is_stored(A):
             if self.budget is not None and memory.holds(A.nbytes, self.budget):
                 self.budget -= A.nbytes
-            return A.load()
+            return A._borrow()
         if is_lazy(A):
             from eckart._engine.sources.cluster import gathered
 

@@ -1,4 +1,4 @@
-"""A CSR or CSC matrix as AnnData stores it, in an HDF5 or Zarr group.
+"""A CSR or CSC matrix in an HDF5 or Zarr group, as AnnData, Cell Ranger and MATLAB store it.
 
 A line is a row of a CSR matrix, or a column of a CSC one.
 """
@@ -18,31 +18,30 @@ from scipy import sparse
 
 from eckart._base.errors import InputError
 from eckart._base.files import reading, scratch_file, scratch_space, write_all
-from eckart._base.types import Array
+from eckart._base.types import NUMERIC_KINDS, Array
+from eckart._io.arrays import require_sound
+from eckart._io.packed import DAMAGE
 from eckart._io.stored.matrix import Blocks, StoredMatrix
 
-AXIS_OF_ENCODING = {"csr_matrix": 0, "csc_matrix": 1}
 POINTER_BYTES = 8  # that each line takes in indptr
-
-
-def is_compressed(node: Any) -> bool:
-    """Whether a group is marked as a CSR or CSC matrix."""
-    return str(node.attrs.get("encoding-type")) in AXIS_OF_ENCODING
+CHECKED_BYTES = 16_000_000  # read at a time, in the search for lost chunks
 
 
 class CompressedGroup(StoredMatrix):
-    """A group with the arrays ``indptr``, ``indices`` and ``data``."""
+    """The three arrays of a matrix that is compressed along ``axis``."""
 
     axis: int
 
-    def __init__(self, group: Any, name: str) -> None:
+    def __init__(
+        self, indptr: Any, indices: Any, data: Any, *, axis: int, shape: tuple[int, ...], name: str
+    ) -> None:
         super().__init__(name)
-        self._indptr = group["indptr"]
-        self._indices = group["indices"]
-        self._data = group["data"]
-        self.axis = AXIS_OF_ENCODING[group.attrs["encoding-type"]]
-        self.shape = tuple(int(length) for length in group.attrs["shape"])
-        self.entries = int(self._data.shape[0])
+        self._indptr = indptr
+        self._indices = indices
+        self._data = data
+        self.axis = axis
+        self.shape = shape
+        self.entries = self._checked_entry_count()
 
         # The kernels read only the native byte order, and SciPy has no half precision.
         native = np.dtype(self._data.dtype).newbyteorder("=")
@@ -51,16 +50,43 @@ class CompressedGroup(StoredMatrix):
         lines = self.shape[self.axis]
         self._entry_bytes = self.dtype.itemsize + np.dtype(self._indices.dtype).itemsize
         self.nbytes = self.entries * self._entry_bytes + lines * POINTER_BYTES
-        consistent = (
-            self._indptr.shape[0] == lines + 1
-            and self._indices.shape[0] == self.entries
-            and self._indptr[-1] == self.entries
+
+    def _checked_entry_count(self) -> int:
+        """Check all but the indices' values, which are checked as they are read."""
+        is_well_typed = (
+            len(self.shape) == 2
+            and min(self.shape) >= 0
+            and {self._indptr.dtype.kind, self._indices.dtype.kind} <= {"i", "u"}
+            and self._data.dtype.kind in NUMERIC_KINDS
         )
-        if not consistent:
-            raise InputError(f"{name} is cut off or damaged: its indptr does not match its data.")
+        if is_well_typed and self._indptr.shape == (self.shape[self.axis] + 1,):
+            indptr = self._indptr[:]
+            count = int(indptr[-1])
+            ascends = indptr[0] == 0 and (indptr[:-1] <= indptr[1:]).all()
+            if ascends and self._indices.shape == self._data.shape == (count,):
+                return count
+        raise InputError(
+            f"{self.name} is cut off, damaged or lacks a chunk: "
+            "its indptr does not match its shape, indices and data."
+        )
+
+    def require_no_filling(self) -> None:
+        """Refuse a matrix in which a chunk of the indices or the data was replaced by a constant.
+
+        Its writer would not have listed an entry twice, nor stored a whole chunk of zeros.
+        """
+        chunk_length = self._data.chunks[0]
+        zeros = 0
+        for span in self.spans(self.axis, CHECKED_BYTES, line=0):
+            block = self.read(self.axis, span)
+            listed = block.nnz
+            zeros += listed - np.count_nonzero(block.data)
+            block.sum_duplicates()
+            if block.nnz < listed or zeros >= max(min(chunk_length, self.entries), 2):
+                raise InputError(f"{self.name} has lost a chunk of its entries. Copy it again.")
 
     def spans(self, axis: int, size: int, line: int) -> list[slice]:
-        with reading(self.name, "a sparse matrix", RuntimeError):
+        with reading(self.name, "a sparse matrix", *DAMAGE):
             return self._cut_evenly(self._indptr[:], size, line)
 
     def blocks(self, axis: int, size: int, line: int) -> Blocks:
@@ -98,14 +124,15 @@ class CompressedGroup(StoredMatrix):
 
         lines = len(indptr) - 1
         if axis == 0:
-            return sparse.csr_array((data, indices, indptr), (lines, self.shape[1]))
-        return sparse.csc_array((data, indices, indptr), (self.shape[0], lines))
+            block = sparse.csr_array((data, indices, indptr), (lines, self.shape[1]))
+        else:
+            block = sparse.csc_array((data, indices, indptr), (self.shape[0], lines))
+        require_sound(block)
+        return block
 
     def _read_crosswise(self, span: slice) -> Any:
         """Read a block as CSR, with a row for each line of the other axis."""
         block = self.read(self.axis, span)
-        with reading(self.name, "a sparse matrix"):
-            block.check_format()  # SciPy's conversion trusts the indices
         if self.axis == 0:
             block = block.T
         return block.tocsr()

@@ -13,6 +13,7 @@ from eckart._base.errors import InputError
 from eckart._base.files import reading
 from eckart._base.spans import cut
 from eckart._base.types import NUMERIC_KINDS, Array
+from eckart._io.packed import DAMAGE
 from eckart._io.stored.matrix import WHOLE, Blocks, StoredMatrix
 from eckart._io.stored.raw import RawFile
 
@@ -66,16 +67,16 @@ class Sliced(StoredMatrix):
         for span in cut(self.shape[axis], chunk_height):
             for across in cut(self.shape[1 - axis], tile_width):
                 tile = _index(axis, span, across)
-                with reading(self.name, "a matrix", RuntimeError):
+                with reading(self.name, "a matrix", *DAMAGE):
                     copy[tile] = self._array[tile]
         return Sliced(copy, self.name)
 
 
 class Mapped(Sliced):
-    """A ``numpy.memmap``. Where it is known to be all of a file, ``file`` reads that directly."""
+    """A ``numpy.memmap`` that the user has opened."""
 
-    def __init__(self, array: Any, name: str, file: RawFile | None = None) -> None:
-        super().__init__(array if file is None else file, name)
+    def __init__(self, array: Any, name: str) -> None:
+        super().__init__(array, name)
         self._map = array
 
     def load(self) -> Array:
@@ -83,10 +84,8 @@ class Mapped(Sliced):
         return np.asarray(self._map)
 
     def _read(self, axis: int, span: slice) -> Array:
-        block = super()._read(axis, span)
-        if self._array is self._map:
-            block = np.array(block)  # a copy, which needs the mapped pages no longer
-            self._release_pages()
+        block = np.array(super()._read(axis, span))  # a copy, which needs no mapped pages
+        self._release_pages()
         return block
 
     def _release_pages(self) -> None:

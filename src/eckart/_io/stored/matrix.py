@@ -11,6 +11,7 @@ from eckart._base.errors import printable
 from eckart._base.files import reading
 from eckart._base.public import public
 from eckart._base.types import DType
+from eckart._io.packed import DAMAGE
 
 type Blocks = tuple[list[slice], Callable[[slice], Any]]
 """The rows or columns of each block, and the function that reads one."""
@@ -92,7 +93,7 @@ class StoredMatrix(ABC):
         Returns
         -------
         ndarray or SciPy sparse array
-            The matrix in memory. An ``.npy`` file is mapped, read-only.
+            The matrix in memory, which no longer depends on the file.
 
         Raises
         ------
@@ -109,6 +110,14 @@ class StoredMatrix(ABC):
         memory.require(self.nbytes, f"Holding {self.name} in memory", remedy)
         axis = 0 if self.axis is None else self.axis
         return self.read(axis, slice(0, self.shape[axis]))
+
+    def _borrow(self) -> Any:
+        """Give the whole matrix for the length of one call. It may be a map of the file."""
+        return self.load()
+
+    def _refusing_gaps(self) -> StoredMatrix:
+        """Give the same matrix, but one that refuses an entry which the file marks as missing."""
+        return self
 
     def read(self, axis: int, span: slice) -> Any:
         """Read consecutive rows or columns.
@@ -137,7 +146,7 @@ class StoredMatrix(ABC):
         array([[2, 3],
                [4, 5]])
         """
-        with reading(self.name, "a matrix", RuntimeError):  # as Zarr's codecs raise
+        with reading(self.name, "a matrix", *DAMAGE):
             return self._read(axis, span)
 
     @abstractmethod
