@@ -60,7 +60,9 @@ def test_reading_options_become_the_librarys_keywords():
         "decimal": None,
         "encoding": None,
         "skip": 0,
-        "keep_totals": False,
+        "keep_totals": None,
+        "header_rows": None,
+        "comments": None,
         "key": "null",
         "missing": ("-999", "-9,5"),
     }

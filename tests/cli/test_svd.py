@@ -14,7 +14,7 @@ def test_the_spectrum_goes_to_output_and_notes_to_error(shell):
     assert heading == "     #  singular value  cumulative energy  residual"
     assert first.startswith("     1        6.708204            90.000%")
     assert second.startswith("     2        2.236068           100.000%")
-    assert err == "Left out as labels: column 'name'.\n"
+    assert err == "Read 3 lines: 1 header, 2 data.\nLeft out as labels: column 'name'.\n"
 
 
 def test_json_and_saved_factors(shell):

@@ -199,3 +199,14 @@ def test_nothing_is_left_after_centring(shape, dtype):
 def test_a_whole_svd_of_a_wide_matrix_gives_it_back(values):
     A = with_spectrum(60, 9000, values)
     assert abs(eckart.svd(A).reconstruct() - A).max() < 1e-15
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+@pytest.mark.parametrize("rows", [30, 150_000])
+def test_a_column_that_varies_only_by_rounding_is_not_scaled_up(rows, dtype):
+    A = np.random.default_rng(0).uniform(1, 9, (rows, 4)).astype(dtype)
+    ones = (A / A.sum(axis=1, keepdims=True)).sum(axis=1)
+    assert ones.std() > 0
+    result = eckart.svd(np.c_[A, ones], center=True, scale=True)
+    assert_allclose(result.s, [*eckart.svd(A, center=True, scale=True).s, 0], atol=1e-3)
+    assert result.scale[-1] == 1

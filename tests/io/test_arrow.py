@@ -72,7 +72,7 @@ def labels(found):
     return found.text | (found.values[:, 0] > 100)
 
 for name in ["in.csv", "in.xlsx", "in.parquet", "parts"]:
-    assert eckart.read_matrix(name).shape == (3, 3)
+    assert eckart.read_matrix(name).shape == (3, 2)
     table = read_table(name, Dialect(), labels)
     columns = [*table.labels.items(), ("x", table.values[:, 0]), ("word", ["a", "=é", ""])]
     for ending in ["csv", "csv.gz", "parquet"]:

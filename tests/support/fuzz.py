@@ -143,7 +143,7 @@ def use_saved(path):
             model.similar(model.words[-1])
         case "DocumentIndex":
             model.topics()
-            model.search(" ".join(model.topics()[0].words))
+            model.search(" ".join(dict(model.topics()[0].words)))
             model.similar(0)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from eckart._cli.files import Source
-from eckart._cli.options import Encoding
+from eckart._cli.options import SWITCH, Delimiter, Encoding
 
 type Corpus = Annotated[
     list[Source],
@@ -24,6 +24,13 @@ class TextReading:
     text_field: Annotated[str | None, Parameter(alias="--column", metavar="NAME")] = None
     """the field or column with the text"""
     encoding: Encoding = None
+    header: Annotated[bool | None, SWITCH] = None
+    """a table's first row holds names"""
+    delimiter: Delimiter = None
+    skip: int = 0
+    """pass over a table's first N lines"""
+    key: Annotated[str | None, Parameter(alias="--sheet", metavar="NAME")] = None
+    """which sheet, or which part of a JSON object"""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ def _rank(text: str) -> int | str:
     return "auto" if text.lower() == "auto" else int(text)
 
 
+def _delimiter(text: str) -> str:
+    return _NAMED_DELIMITERS.get(text, text)
+
+
 def _seed(text: str) -> int:
     seed = int(text)
     if seed < 0:
@@ -45,6 +49,11 @@ type Column = Annotated[str | None, COLUMN, AMONG_COLUMNS]
 type Tolerance = Annotated[float, Parameter(help="relative residual allowed")]
 type Top = Annotated[int, Parameter(alias="-n", help="how many to list")]
 type Encoding = Annotated[str | None, Parameter(metavar="NAME", help="such as cp1252 or shift_jis")]
+type Delimiter = Annotated[
+    str | None,
+    Parameter(metavar="CHAR", help="the separator, or 'tab' or 'space'"),
+    read_with(_delimiter, advice=""),
+]
 type SavedModel = Annotated[Path, Parameter(help="an .npz that fit saved")]
 type ModelOutput = Annotated[ArchiveFile, OUTPUT, Parameter(help="the model, an .npz")]
 type MapOutput = Annotated[FigureFile | None, Parameter(name="--map", help=".png, .svg or .pdf")]
@@ -69,28 +78,30 @@ class Display:
 @Parameter(name="*", group=Group("reading the file (default: worked out)"))
 @dataclass(frozen=True)
 class Reading:
-    """How to read a matrix's file."""
+    """How to read a table's file."""
 
     header: Annotated[bool | None, SWITCH] = None
     """the first row holds names"""
-    delimiter: Annotated[str | None, Parameter(metavar="CHAR")] = None
-    """the separator, or 'tab' or 'space'"""
+    header_rows: Annotated[int | None, Parameter(metavar="N")] = None
+    """the header has N rows, with its units"""
+    delimiter: Delimiter = None
     decimal: Annotated[str | None, Parameter(metavar="CHAR")] = None
     """the decimal mark: '.' or ','"""
     encoding: Encoding = None
     skip: int = 0
     """pass over the first N lines"""
-    keep_totals: bool = False
-    """a last row of totals is data"""
+    comments: Annotated[bool | None, SWITCH] = None
+    """a row that starts with # is a comment"""
+    missing: Annotated[tuple[str, ...], Parameter(metavar="MARK", allow_leading_hyphen=True)] = ()
+    """a gap's mark, such as -999; or none"""
+    keep_totals: Annotated[bool | None, SWITCH] = None
+    """rows and columns of totals are data"""
     key: Annotated[str | None, Parameter(alias="--sheet", metavar="NAME")] = None
     """which sheet, or array of an .npz, HDF5 or Zarr"""
 
     def keywords(self) -> dict[str, Any]:
         """Give these options as the library's functions take them."""
-        keywords = dict(vars(self))
-        if self.delimiter in _NAMED_DELIMITERS:
-            keywords["delimiter"] = _NAMED_DELIMITERS[self.delimiter]
-        return keywords
+        return dict(vars(self))
 
     def dialect(self) -> Dialect:
         """Give these options as the readers take them."""
@@ -100,14 +111,23 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class TableReading(Reading):
-    """How to read a table's file, which may have gaps."""
+class MatrixReading(Reading):
+    """How to read a matrix's file."""
 
-    missing: Annotated[tuple[str, ...], Parameter(metavar="MARK", allow_leading_hyphen=True)] = ()
-    """a gap's mark, such as -999"""
+    use: Annotated[tuple[str, ...], COLUMN] = ()
+    """a column that looks like an identifier or a total is data"""
+
+
+@dataclass(frozen=True)
+class LogReading(Reading):
+    """How to read a log's file."""
+
+    day_first: Annotated[bool | None, SWITCH] = None
+    """01/02/2024 is in February"""
 
 
 # The default of each group, for when none of its options is given.
 DISPLAY = Display()
 READING = Reading()
-TABLE_READING = TableReading()
+MATRIX_READING = MatrixReading()
+LOG_READING = LogReading()

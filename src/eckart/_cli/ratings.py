@@ -12,17 +12,17 @@ from eckart._cli.files import Source, load_model
 from eckart._cli.options import (
     AMONG_COLUMNS,
     DISPLAY,
+    LOG_READING,
     RANK,
     SEED,
     SWITCH,
-    TABLE_READING,
     Column,
     Display,
     ListOutput,
+    LogReading,
     MapOutput,
     ModelOutput,
     SavedModel,
-    TableReading,
     Top,
 )
 
@@ -71,7 +71,7 @@ def fit(
     output: ModelOutput,
     titles: Path | None = None,
     columns: LogColumns = LOG_COLUMNS,
-    reading: TableReading = TABLE_READING,
+    reading: LogReading = LOG_READING,
     display: Display = DISPLAY,
 ) -> None:
     """Learn from a log, and save the model.
@@ -97,7 +97,7 @@ def evaluate(
     seed: Annotated[int, SEED] = 0,
     top: Top = 10,
     columns: LogColumns = LOG_COLUMNS,
-    reading: TableReading = TABLE_READING,
+    reading: LogReading = LOG_READING,
     display: Display = DISPLAY,
 ) -> None:
     """Hold out part of a log, and print how the model and some baselines do on it.

@@ -10,12 +10,12 @@ from eckart._cli import printing
 from eckart._cli.files import ArchiveFile, Source
 from eckart._cli.options import (
     DISPLAY,
+    MATRIX_READING,
     OUTPUT,
-    READING,
     SEED,
     Display,
+    MatrixReading,
     RankOrAuto,
-    Reading,
     Tolerance,
 )
 
@@ -42,7 +42,7 @@ def svd(
     device: Annotated[str | None, _SOLVER] = None,
     scheduler: Annotated[str | None, _SOLVER, Parameter(metavar="ADDRESS")] = None,
     seed: Annotated[int | None, _SOLVER, SEED] = None,
-    reading: Reading = READING,
+    reading: MatrixReading = MATRIX_READING,
     display: Display = DISPLAY,
 ) -> None:
     """Decompose the matrix in a file, and print its spectrum.

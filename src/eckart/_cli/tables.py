@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from eckart._cli import printing
+from eckart._cli import printing, streams
 from eckart._cli.files import (
     STREAM,
     ArchiveFile,
@@ -21,12 +21,12 @@ from eckart._cli.options import (
     COLUMN,
     DISPLAY,
     OUTPUT,
+    READING,
     SWITCH,
-    TABLE_READING,
     Column,
     Display,
     RankOrAuto,
-    TableReading,
+    Reading,
     Tolerance,
 )
 
@@ -72,7 +72,7 @@ def reduce(
     target: Column = None,
     names: Column = None,
     group: Column = None,
-    reading: TableReading = TABLE_READING,
+    reading: Reading = READING,
     display: Display = DISPLAY,
 ) -> None:
     """Find a table's principal components, and write what is asked for.
@@ -152,7 +152,7 @@ def apply(
     /,
     *,
     output: Annotated[TableOutput | None, OUTPUT] = None,
-    reading: TableReading = TABLE_READING,
+    reading: Reading = READING,
     display: Display = DISPLAY,
 ) -> None:
     """Project a table's rows with a saved model, and write their scores beside their labels.
@@ -194,7 +194,7 @@ def denoise(
     center: KeepMeans = False,
     label: Labels = (),
     use: Used = (),
-    reading: TableReading = TABLE_READING,
+    reading: Reading = READING,
     display: Display = DISPLAY,
 ) -> None:
     """Write a table again without its noise.
@@ -208,7 +208,7 @@ def denoise(
 
     table = read_for_mending(matrix, reading.dialect(), labels=label, use=use)
     mended = denoise_table(table, sigma=sigma, center=center)
-    _write_mended(display, mended, output)
+    _write_mended(display, mended, matrix, output)
 
 
 def complete(
@@ -220,7 +220,7 @@ def complete(
     center: KeepMeans = False,
     label: Labels = (),
     use: Used = (),
-    reading: TableReading = TABLE_READING,
+    reading: Reading = READING,
     display: Display = DISPLAY,
 ) -> None:
     """Write a table again with its missing cells filled.
@@ -234,19 +234,41 @@ def complete(
 
     table = read_for_mending(matrix, reading.dialect(), labels=label, use=use)
     mended = complete_table(table, rank=rank, center=center)
-    _write_mended(display, mended, output)
+    _write_mended(display, mended, matrix, output)
 
 
-def _write_mended(display: Display, mended: Mended, output: TableOrFactors) -> None:
+def _write_mended(display: Display, mended: Mended, source: Path, output: TableOrFactors) -> None:
     """Write a mended table or its factors, and describe the fit."""
     printing.print_notes(mended.notes)
     if output.wants_factors:
         mended.fit.save(output)
         printing.note_saved(output)
-    else:
+    elif not _write_patched(mended, source, output):
         printing.write_table(output, mended.columns())
 
     if output != STREAM:
         facts = printing.decomposition_facts(mended.fit)
         facts |= {"noise": mended.fit.info.noise, "notes": mended.notes}
         printing.print_result(display, facts, mended.fit)
+
+
+def _write_patched(mended: Mended, source: Path, output: Path) -> bool:
+    """Copy a text file with its gaps filled. Return False if the output must be written anew."""
+    from eckart._base import endings
+    from eckart._io.outputs import packed_file
+    from eckart._io.patch import Patch
+
+    if mended.gaps is None:
+        return False
+    patch = Patch(source, mended.table, mended.gaps, mended.values)
+    if output == STREAM:
+        if patch.suits(".csv"):
+            patch.write(streams.for_data(), encoding="utf-8")
+        return patch.suits(".csv")
+    ending = endings.TABLE.ending_of(output)
+    if not patch.suits(ending.format):
+        return False
+    with packed_file(output, ending.packer) as file:
+        patch.write(file)
+    printing.note_saved(output)
+    return True

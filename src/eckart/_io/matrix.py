@@ -6,7 +6,7 @@ Each format's reader is imported only when such a file comes, since it loads a l
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -40,12 +40,19 @@ def read_matrix(
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    header_rows: int | None = None,
+    comments: bool | None = None,
+    skip: int = 0,
+    missing: str | float | Sequence[str | float] = (),
+    keep_totals: bool | None = None,
+    encoding: str | None = None,
+    use: str | Sequence[str] = (),
     memory: int | str | None = None,
     note: Callable[[str], object] | None = None,
 ) -> Any:
     """Read the matrix in a file, whose format is told by its content.
 
-    Columns of labels, titles and a row of totals are left out.
+    Titles, notes, totals, and columns of labels or identifiers are left out.
 
     Parameters
     ----------
@@ -61,6 +68,10 @@ def read_matrix(
         The decimal mark.
     header : bool, optional
         Whether the first row holds names.
+    header_rows, comments, skip, missing, keep_totals, encoding
+        How to read a table, as for `reduce`. What is not given is worked out.
+    use : str or sequence of str, optional
+        Columns to take although they look like identifiers, dates or totals.
     memory : int or str, optional
         A budget in bytes or such as ``"500MB"``, of which the matrix may take half. By default,
         60% of what is free.
@@ -84,13 +95,26 @@ def read_matrix(
     >>> from pathlib import Path
     >>> _ = Path("towns.csv").write_text("town;rain;sun\\nBonn;1,5;4\\nKiel;2,5;3\\n")
     >>> eckart.read_matrix("towns.csv", note=print)
+    Read 3 lines: 1 header, 2 data.
     Read commas as decimal marks.
     Left out as labels: column 'town'.
     array([[1.5, 4. ],
            [2.5, 3. ]])
     """
     budget = None if memory is None else parse_size(memory)
-    dialect = Dialect(key=key, delimiter=delimiter, decimal=decimal, header=header)
+    dialect = Dialect(
+        key=key,
+        delimiter=delimiter,
+        decimal=decimal,
+        header=header,
+        header_rows=header_rows,
+        comments=comments,
+        skip=skip,
+        missing=missing,
+        keep_totals=keep_totals,
+        encoding=encoding,
+        use=use,
+    )
     named = open_matrix(path, dialect, budget)
     if note is not None:
         for sentence in named.notes:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from eckart._base.errors import InputError
+from eckart._io.arrow import to_arrow
 from eckart._io.dialect import Dialect
 from eckart._io.frames import FrameColumns, frame_as_columns, is_frame
 from eckart._io.inputs import dense_matrix
 from eckart._io.matrix import open_matrix
-from eckart._io.named import Named
-from eckart._io.tables import cells
-from eckart._io.tables.columns import Chooser, Converter, Found
-from eckart._io.tables.layout import Layout
-from eckart._io.tables.table import Table, unique_names
+from eckart._io.named import Named, names_as_text
+from eckart._io.tables import numbers
+from eckart._io.tables.columns import Chooser, Found
+from eckart._io.tables.gathering import whole_table
+from eckart._io.tables.names import unique_names
+from eckart._io.tables.table import Table
+from eckart._io.tables.typed import typed_pieces
 
 
 def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
@@ -25,73 +28,52 @@ def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
 
     ``choose`` is shown what each column holds, and says which of them to keep as labels.
     """
-    notes: list[str] = []
     if isinstance(source, str | os.PathLike):
         source = open_matrix(source, dialect, choose=choose)
-    if isinstance(source, Named):
-        notes = source.notes
-        source = source.matrix
-
     if isinstance(source, Table):
-        table = source
-    elif isinstance(source, dict):
-        table = _from_columns(_dict_as_columns(source), dialect, choose)
+        return source
+    if isinstance(source, dict):
+        frame = FrameColumns(list(source), list(source.values()), has_index=False)
     elif is_frame(source):
-        table = _from_columns(frame_as_columns(source), dialect, choose)
+        frame = frame_as_columns(source)
     else:
-        table = _from_matrix(source, dialect, choose)
-    return replace(table, notes=notes + table.notes)
+        return _from_matrix(source if isinstance(source, Named) else Named(source), dialect, choose)
+    return whole_table(typed_pieces([frame], dialect, choose), 1, dialect)
 
 
-def _dict_as_columns(source: dict[Any, Any]) -> FrameColumns:
-    """Take a dict of columns apart as a frame is."""
-    columns = [cells.from_typed(column) for column in source.values()]
-    return FrameColumns(list(source), columns, has_index=False)
-
-
-def _from_columns(frame: FrameColumns, dialect: Dialect, choose: Chooser) -> Table:
-    """Sort a frame's columns into numbers and labels, by the rules for a file's."""
-    columns = [
-        column if isinstance(column, np.ndarray) else cells.from_typed(column)
-        for column in frame.columns
-    ]
-    lengths = {len(column) for column in columns}
-    if len(lengths) != 1 or 0 in lengths:
-        raise InputError("The table is empty, or its columns differ in length.")
-    layout = Layout(
-        delimiter="",
-        decimal=dialect.decimal,
-        skip_lines=0,
-        names=[str(name).strip() for name in frame.names],
-        has_index=frame.has_index,
-    )
-    converter = Converter(layout, choose, marks=dialect.missing)
-    return converter.table(columns, values=frame.values)
-
-
-def _from_matrix(matrix: Any, dialect: Dialect, choose: Chooser) -> Table:
-    """Make a table of a bare matrix, whose columns are named by their positions."""
-    values = dense_matrix(matrix, gaps=True)
+def _from_matrix(named: Named, dialect: Dialect, choose: Chooser) -> Table:
+    """Make a table of a matrix, in which nothing is guessed at. Unnamed columns count from 1."""
+    values = dense_matrix(named.matrix, gaps=True)
     if values.dtype.kind == "c":
         raise InputError("A table holds real numbers. Use eckart.svd for a complex matrix.")
     if dialect.missing:
         values = values.copy()  # the user's array is never written to
-        cells.blank_out(values, dialect.missing)
+        numbers.blank_out(values, dialect.missing)
 
-    heading = unique_names([""] * values.shape[1])
+    heading = unique_names(named.column_names or [""] * values.shape[1])
     names = list(heading)
-    notes: list[str] = []
-    empty = np.asarray(np.isnan(values).all(axis=0))
+    nothing = np.zeros(len(names), bool)
     found = Found(
-        heading, values=values.T, text=np.zeros_like(empty), empty=empty, cells=None, notes=notes
+        heading=heading,
+        values=values.T,
+        text=nothing,
+        boolean=nothing,
+        empty=np.asarray(np.isnan(values).all(axis=0)),
+        cells=None,
+        notes=list(named.notes),
+        dialect=dialect,
     )
     is_label = choose(found)
-    labels = {names[i]: cells.as_text(values[:, i]) for i in np.flatnonzero(is_label)}
+    labels = {names[i]: numbers.as_text(values[:, i]) for i in np.flatnonzero(is_label)}
+    if named.row_names is not None:
+        index = next(name for name in ("name", "row name", "") if name not in heading)
+        heading = {index: ""} | heading
+        labels = {index: pa.chunked_array(to_arrow(names_as_text(named.row_names)))} | labels
     return Table(
-        values=values[:, ~is_label] if labels else values,
+        values=values[:, ~is_label] if is_label.any() else values,
         names=[name for name in names if name not in labels],
         labels=labels,
         heading=heading,
         rows=np.arange(len(values)),
-        notes=notes,
+        notes=found.notes,
     )

@@ -18,8 +18,9 @@ from eckart._base.progress import tracked
 from eckart._base.threads import Team, default_threads
 from eckart._io.arrow import to_arrow
 from eckart._io.outputs import packed_file, require_output
-from eckart._io.tables.cells import from_typed, number_pattern
-from eckart._io.tables.table import unique_names
+from eckart._io.tables.cells import number_pattern
+from eckart._io.tables.names import unique_names
+from eckart._io.tables.numbers import from_typed
 
 type Columns = Sequence[tuple[str, Any]]
 """Each column's name, and its cells: a NumPy vector of numbers, or else text."""

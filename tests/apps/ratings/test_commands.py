@@ -31,7 +31,7 @@ def test_commands(run, films):
         ("fit few.csv -o x.npz", "No column holds the item"),
         ("fit word.csv -o x.npz", "'good' in data row 3 ('1'), column 'rating' is not a number"),
         ("fit log.csv --titles movies.csv -o movies.csv", "replace the input"),
-        ("evaluate word.csv --missing good --split time", "dates such as"),
+        ("evaluate word.csv --missing good --split time", "dates in one spelling"),
         ("similar m.npz Serenty", "Did you mean 'Serenity (2005)'?"),
         ("recommend m.npz -n 0", "n=0"),
         ("predict m.npz 1", "either a user and items"),
@@ -39,7 +39,7 @@ def test_commands(run, films):
 )
 def test_bad_input(line, message, run):
     LOG.drop(columns="movieId").to_csv("few.csv", index=False)
-    LOG.assign(rating=LOG.rating.mask(LOG.index == 2, "good"), timestamp="01/02/2024").to_csv(
+    LOG.assign(rating=LOG.rating.mask(LOG.index == 2, "good"), timestamp="yesterday").to_csv(
         "word.csv", index=False
     )
     assert message in run(line, status=1)

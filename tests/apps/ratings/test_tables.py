@@ -37,3 +37,23 @@ def test_a_log_of_words_alone(header, tmp_path):
     assert ids(model.recommend("bob")) == ["Matrix, The"]
     with pytest.raises(eckart.InputError, match="can only rank"):
         model.predict("bob", "Alien")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_spoilt_first_rating_is_not_taken_for_a_header(header, tmp_path):
+    log = LOG.assign(userId="u" + LOG.userId.astype(str), timestamp="2024-03-01")
+    log = log.assign(rating=LOG.rating.astype(object).mask(LOG.index == 0, "about 3"))
+    log.to_csv(tmp_path / "log", index=False, header=header)
+    with pytest.raises(eckart.InputError, match="'about 3' in data row 1"):
+        Recommender().fit(tmp_path / "log")
+
+
+def test_averages_beside_a_wide_table_are_no_item_and_no_user(tmp_path):
+    wide = pd.DataFrame(
+        np.where(WIDE, WIDE, np.nan), list("ABCDEFG"), ["Up", "It", "Us", "Her", "Jaws"]
+    )
+    wide = wide.assign(Average=wide.mean(axis=1))
+    wide.loc["Average"] = wide.mean()
+    wide.to_csv(tmp_path / "log")
+    model = Recommender().fit(tmp_path / "log")
+    assert (model.users, len(model.items)) == (list("ABCDEFG"), 5)

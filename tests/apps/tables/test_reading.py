@@ -29,6 +29,7 @@ SAVERS = {
 CONVERTERS = {
     "pandas": lambda frame: frame,
     "indexed": lambda frame: frame.set_index("town"),
+    "dict of arrays": lambda frame: {name: frame[name].to_numpy() for name in frame},
     "polars": pl.from_pandas,
     "array": lambda frame: frame.drop(columns="town").to_numpy(),
 }
@@ -77,7 +78,6 @@ def test_a_frame_of_mixed_types_in_any_order(order, indexed, frame):
 
 def test_long_identifiers_and_late_values_survive_a_table_in_pieces(survey, tmp_path, monkeypatch):
     monkeypatch.setattr("eckart._io.tables.files.PIECE_BYTES", 1000)
-    monkeypatch.setattr("eckart._io.text.SAMPLE_BYTES", 1000)
     table = survey(5000).assign(town="Ash", id=[str(10**18 + i) for i in range(5000)])
     table.loc[4000, ["town", "late", "a"]] = ["São Paulo é", 3.5, np.nan]
     table.loc[4500, "late"] = 4.5

@@ -17,7 +17,7 @@ def test_a_cut_file_is_replaced(ending, kept_bytes, tmp_path, monkeypatch):
     kernel(doubled, "int64(int64)")
     [path] = tmp_path.rglob(f"*.{ending}")
     path.write_bytes(path.read_bytes()[:kept_bytes])
-    assert kernel(doubled)(4) == 8
+    assert kernel(doubled, "int64(int64)")(4) == 8
     again = kernel(doubled, "int64(int64)")
     assert again(5) == 10
     assert again.stats.cache_hits.total() == 1

@@ -137,7 +137,7 @@ def test_pandas_index_is_not_a_column(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     assert_array_equal(eckart.read_matrix(tmp_path / "a.parquet"), [[3, 0], [4, 5]])
     frame.where(frame < 5).to_parquet(tmp_path / "a.parquet")
-    with pytest.raises(eckart.InputError, match="data row 2, column 'b' is missing"):
+    with pytest.raises(eckart.InputError, match=r"data row 2 .*, column 'b' is missing"):
         eckart.read_matrix(tmp_path / "a.parquet")
 
 

@@ -1,7 +1,7 @@
 """`Recommender`: fitting, evaluating and saving. The questions that it answers are in `queries`."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from scipy import sparse
 
@@ -61,10 +61,13 @@ class Recommender(RecommenderQueries):
         delimiter: str | None = None,
         decimal: str | None = None,
         header: bool | None = None,
+        header_rows: int | None = None,
+        comments: bool | None = None,
         skip: int = 0,
         missing: str | float | Sequence[str | float] = (),
-        keep_totals: bool = False,
+        keep_totals: bool | None = None,
         encoding: str | None = None,
+        day_first: bool | None = None,
     ) -> Self:
         """Learn from a log, in place of any earlier one.
 
@@ -86,9 +89,10 @@ class Recommender(RecommenderQueries):
             The table's column that holds the user.
         wide : bool, optional
             Whether the table has a row for each user, and not one for each rating.
-        key, delimiter, decimal, header, skip, missing, keep_totals, encoding
-            How to read a file, as for `reduce`. What is not given is worked out. A log's last row
-            is never taken for totals, whatever ``keep_totals`` says.
+        key, delimiter, decimal, header, header_rows, comments, skip, missing, keep_totals, encoding
+            How to read a file, as for `reduce`. What is not given is worked out.
+        day_first : bool, optional
+            Whether 01/02/2024 is in February. It is needed only where the dates do not show it.
 
         Returns
         -------
@@ -110,10 +114,13 @@ class Recommender(RecommenderQueries):
             delimiter=delimiter,
             decimal=decimal,
             header=header,
+            header_rows=header_rows,
+            comments=comments,
             skip=skip,
-            missing=cast(tuple[str, ...], missing),  # a Dialect turns each form into this one
+            missing=missing,
             keep_totals=keep_totals,
             encoding=encoding,
+            day_first=day_first,
         )
         titles_by_id = {}
         if titles is not None:
@@ -146,10 +153,13 @@ class Recommender(RecommenderQueries):
         delimiter: str | None = None,
         decimal: str | None = None,
         header: bool | None = None,
+        header_rows: int | None = None,
+        comments: bool | None = None,
         skip: int = 0,
         missing: str | float | Sequence[str | float] = (),
-        keep_totals: bool = False,
+        keep_totals: bool | None = None,
         encoding: str | None = None,
+        day_first: bool | None = None,
     ) -> Evaluation:
         """Hold out part of a log, fit a model to the rest, and compare it with simple baselines.
 
@@ -165,8 +175,10 @@ class Recommender(RecommenderQueries):
             The length of the lists that are scored.
         seed : int
             For a random split.
-        user, wide, key, delimiter, decimal, header, skip, missing, keep_totals, encoding
-            How to read a table, as for `fit`.
+        user, wide, day_first
+            What a table holds, as for `fit`.
+        key, delimiter, decimal, header, header_rows, comments, skip, missing, keep_totals, encoding
+            How to read a file, as for `reduce`.
 
         Returns
         -------
@@ -186,10 +198,13 @@ class Recommender(RecommenderQueries):
             delimiter=delimiter,
             decimal=decimal,
             header=header,
+            header_rows=header_rows,
+            comments=comments,
             skip=skip,
-            missing=cast(tuple[str, ...], missing),  # a Dialect turns each form into this one
+            missing=missing,
             keep_totals=keep_totals,
             encoding=encoding,
+            day_first=day_first,
         )
         log = as_log(
             users, items, ratings, timestamps=timestamps, user=user, wide=wide, dialect=dialect

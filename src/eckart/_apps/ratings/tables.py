@@ -6,14 +6,12 @@ item.
 
 import os
 import re
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from eckart._apps.ratings.log import Log, are_counts
@@ -25,7 +23,10 @@ from eckart._io.dialect import Dialect
 from eckart._io.frames import has_text_column, is_frame
 from eckart._io.tables import cells
 from eckart._io.tables.columns import Found
-from eckart._io.tables.table import Table, find_column, listed, refuse_gap
+from eckart._io.tables.dates import parse_times
+from eckart._io.tables.names import find_column, listed
+from eckart._io.tables.summary_columns import find_summary_columns
+from eckart._io.tables.table import Table, refuse_gap
 from eckart._io.tabular import read_table
 
 ROLES = ("user", "item", "rating", "time")  # in the order of a log without a header
@@ -59,12 +60,12 @@ def read_log(
 
     ``user``, ``item``, ``rating`` and ``time`` name the columns that hold those.
     """
-    dialect = _for_logs(dialect or Dialect())
     given = {"user": user, "item": item, "rating": rating, "time": time}
+    dialect = _for_logs(dialect or Dialect(), given.values())
     chooser = _ColumnChooser(given, wide)
     table = read_table(source, dialect, chooser)
     if not chooser.wide:
-        return _from_long(table, chooser.columns, source, may_be_counts=rating is None)
+        return _from_long(table, chooser.columns, source, dialect, may_be_counts=rating is None)
     # Without names, a file's rows and columns count from 1, and an array's from 0.
     first_id = 1 if isinstance(source, str | os.PathLike) else 0
     user_column = chooser.columns.get("user")
@@ -98,13 +99,15 @@ def _all_as_labels(found: Found) -> Array:
     return np.ones(len(found.heading), bool)
 
 
-def _for_logs(dialect: Dialect) -> Dialect:
-    """Let the reader know a header by its words, and never take a last row for totals."""
-    return replace(dialect, header_words=_is_header_word, keep_totals=True)
+def _for_logs(dialect: Dialect, named: Iterable[str | None] = ()) -> Dialect:
+    """Let the reader know a header by its words: the usual ones, and those that the user named."""
+    given = {_letters(name) for name in named if name and not name.isdigit()}
 
+    def is_header_word(name: str) -> bool:
+        is_usual = len(name) > 1 and (_role_of(name) is not None or _names_titles(name))
+        return is_usual or _letters(name) in given
 
-def _is_header_word(name: str) -> bool:
-    return len(name) > 1 and (_role_of(name) is not None or _names_titles(name))
+    return replace(dialect, header_words=is_header_word)
 
 
 def _letters(name: str) -> str:
@@ -145,7 +148,11 @@ class _ColumnChooser:
             any_given = any(name is not None for name in self.given.values())
             self.wide = not (any_given or self._looks_long(found, len(usable)))
         if self.wide:
-            return np.asarray(found.text | np.isin(names, [self.columns.get("user", "")]))
+            is_label = np.asarray(found.text | np.isin(names, [self.columns.get("user", "")]))
+            if has_header:
+                summaries = find_summary_columns(found, ~is_label, kept=np.zeros_like(is_label))
+                found.leave_out(summaries, is_label)
+            return is_label
         self._assign_by_order(found, usable)
         return ~np.isin(names, [self.columns.get("rating", "")])
 
@@ -189,7 +196,9 @@ class _ColumnChooser:
         return bool((numeric_ids == numeric_ids.round()).all())
 
 
-def _from_long(table: Table, columns: dict[str, str], source: Any, *, may_be_counts: bool) -> Log:
+def _from_long(
+    table: Table, columns: dict[str, str], source: Any, dialect: Dialect, *, may_be_counts: bool
+) -> Log:
     """Make a log of a table with a row for each rating."""
     choices = ", ".join(f"{role} from {columns[role]!r}" for role in ROLES if role in columns)
     table.notes.append(f"Read the {choices}.")
@@ -205,7 +214,9 @@ def _from_long(table: Table, columns: dict[str, str], source: Any, *, may_be_cou
 
     times = None
     if "time" in columns:
-        times = cache(partial(_parse_times, table.labels[columns["time"]], columns["time"]))
+        name = columns["time"]
+        parse = partial(parse_times, day_first=dialect.day_first, decimal=table.decimal)
+        times = cache(partial(parse, table.labels[name], name))
     user_names, users = _read_ids(table, columns["user"], source)
     item_names, items = _read_ids(table, columns["item"], source)
     return Log(
@@ -243,18 +254,6 @@ def _as_integers_if_all_are(ids: list[str]) -> list[Any]:
     numbers = [int(match[1]) for match in matches if match]
     all_are_distinct_numbers = len(set(numbers)) == len(ids)
     return numbers if all_are_distinct_numbers else list(ids)
-
-
-def _parse_times(column: pa.ChunkedArray, name: str) -> Array:
-    """Parse a column of text as numbers or as ISO dates."""
-    column = pc.utf8_trim_whitespace(column)
-    for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            return to_numpy(column.cast(kind))
-    raise InputError(
-        f"Column {name!r}, which starts with {column[0].as_py()!r:.40}, must hold only numbers or "
-        "dates such as 2024-03-01. Convert it, or delete it to go by the rows' order."
-    )
 
 
 def _from_wide(table: Table, user_column: str | None, *, first_id: int, guess_mark: bool) -> Log:

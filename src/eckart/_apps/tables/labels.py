@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from eckart._base.spans import spread_rows
 from eckart._base.types import Array
-from eckart._io.tables import cells
-from eckart._io.tables.table import Table, listed
+from eckart._io.tables import cells, numbers
+from eckart._io.tables.names import listed
+from eckart._io.tables.table import Table
 
 if TYPE_CHECKING:
     from eckart._io.write import Columns
@@ -33,7 +34,7 @@ def drop_empty(table: Table, candidates: Sequence[str]) -> None:
     """Remove those of ``candidates`` that are labels with nothing in them."""
     named = []
     for name in candidates:
-        if name in table.labels and cells.matches(table.labels[name], cells.MISSING).all():
+        if name in table.labels and numbers.matches(table.labels[name], cells.MISSING).all():
             del table.labels[name]
             # A column without even a heading is only a separator too many, and not worth a note.
             if table.heading[name]:

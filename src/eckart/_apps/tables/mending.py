@@ -1,6 +1,7 @@
 """Mending a table: the same rows, columns and labels, without its noise or without its gaps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ class Mended(NamedTuple):
     table: Table
     values: Array
     fit: Decomposition
+    gaps: Array | None = None
+    """The cells that were filled, if no others have changed."""
 
     @property
     def notes(self) -> list[str]:
@@ -39,7 +42,7 @@ def read_for_mending(
     path: PathLike, dialect: Dialect, *, labels: Sequence[str], use: Sequence[str]
 ) -> Table:
     """Read a table. The columns in ``labels`` stay as they are, and those in ``use`` are mended."""
-    return read_measurements(path, dialect, Roles(labels, use))
+    return read_measurements(path, replace(dialect, every_row=True), Roles(labels, use))
 
 
 def denoise_table(table: Table, *, sigma: float | None, center: bool) -> Mended:
@@ -59,7 +62,7 @@ def complete_table(table: Table, *, rank: int | Literal["auto"], center: bool) -
     fit = complete_gaps(table.values, gaps, rank=rank, center=center)
     if gaps is None:
         table.notes.append("No cell is missing.")
-        return Mended(table, table.values, fit)
+        return Mended(table, table.values, fit, np.zeros(table.values.shape, bool))
     table.notes.append(f"Filled {describe_gaps(table, gaps)}.")
     filled = np.where(gaps, fit.reconstruct(), table.values)
-    return Mended(table, filled, fit)
+    return Mended(table, filled, fit, gaps)

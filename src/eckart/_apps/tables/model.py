@@ -19,7 +19,8 @@ from eckart._engine.project import project
 from eckart._engine.saving import SavedModel
 from eckart._io.dialect import Dialect
 from eckart._io.tables.columns import Found
-from eckart._io.tables.table import Table, find_column, listed
+from eckart._io.tables.names import find_column, listed
+from eckart._io.tables.table import Table
 from eckart._io.tabular import read_table
 
 KIND = "table model"  # what a saved one is called in its archive
@@ -200,6 +201,7 @@ class TableModel:
         """Read a table whose numbers are the model's columns, in order. All others are labels."""
         dialect = replace(
             dialect,
+            every_row=True,
             missing=(*self._missing_marks, *dialect.missing),
             header=self._header if dialect.header is None else dialect.header,
         )
@@ -219,7 +221,10 @@ class TableModel:
     def _match(self, found: Found) -> list[str]:
         """Return what another table calls each of the model's columns."""
         is_bare_matrix = found.cells is None
-        if is_bare_matrix and len(found.heading) == len(self.columns):
+        has_same_names = all(name in found.heading for name in self.columns)
+        is_unnamed = not any(found.heading.values()) or all(map(str.isdigit, self.columns))
+        is_by_position = is_bare_matrix and is_unnamed and not has_same_names
+        if is_by_position and len(found.heading) == len(self.columns):
             return list(found.heading)
 
         matched = []

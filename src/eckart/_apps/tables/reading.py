@@ -1,5 +1,7 @@
 """Reading a table's measurements, and finding and filling the gaps among them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eckart._apps.tables.filler import Filler
@@ -8,13 +10,16 @@ from eckart._apps.tables.roles import Roles
 from eckart._base.errors import InputError
 from eckart._base.types import Array
 from eckart._io.dialect import Dialect
-from eckart._io.tables import cells
-from eckart._io.tables.table import Table, counted, listed, refuse_gap
+from eckart._io.tables import numbers
+from eckart._io.tables.account import counted
+from eckart._io.tables.names import listed
+from eckart._io.tables.table import Table, refuse_gap
 from eckart._io.tabular import read_table
 
 
 def read_measurements(source: object, dialect: Dialect, roles: Roles) -> Table:
     """Read a table that has at least one numeric column, and none that is wholly missing."""
+    dialect = replace(dialect, takes_labels=True)
     table = read_table(source, dialect, roles)
 
     # Roles are decided on the first rows. A column whose numbers start later takes a second read.
@@ -22,7 +27,7 @@ def read_measurements(source: object, dialect: Dialect, roles: Roles) -> Table:
         name for name in roles.empty if name in table.labels and name not in roles.labels
     ]
     late = [
-        name for name in blank_at_first if cells.are_numbers(table.labels[name], dialect.missing)
+        name for name in blank_at_first if numbers.are_numbers(table.labels[name], dialect.missing)
     ]
     if late:
         table = read_table(source, dialect, Roles(labels=roles.labels, use=[*roles.use, *late]))

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -23,7 +23,9 @@ from eckart._base.origins import origins_of
 from eckart._base.types import Array
 from eckart._engine.options import Options
 from eckart._io.dialect import Dialect
-from eckart._io.tables.table import Table, counted, find_column, listed, refuse_gap
+from eckart._io.tables.account import counted
+from eckart._io.tables.names import find_column, listed
+from eckart._io.tables.table import Table, refuse_gap
 
 GapPolicy = Literal["fill", "drop", "refuse"]
 
@@ -55,9 +57,11 @@ def reduce(
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    header_rows: int | None = None,
+    comments: bool | None = None,
     skip: int = 0,
     missing: str | float | Sequence[str | float] = (),
-    keep_totals: bool = False,
+    keep_totals: bool | None = None,
     encoding: str | None = None,
 ) -> Reduction:
     """Find the principal components of a table with labels, identifiers and gaps in it.
@@ -65,7 +69,7 @@ def reduce(
     Parameters
     ----------
     table : path, data frame, dict of columns or matrix
-        A file may be CSV, TSV, Excel or Parquet.
+        A file may be CSV, TSV, Excel, Parquet or JSON.
     rank : int or "auto", optional
         How many components. By default the rank is chosen, and ``reason`` says how.
     energy : float, optional
@@ -98,12 +102,18 @@ def reduce(
         The decimal mark. By default it is worked out.
     header : bool, optional
         Whether the first row holds names. By default it is worked out.
+    header_rows : int, optional
+        How many rows the header has, with those of units or annotations.
+    comments : bool, optional
+        Whether a whole row that starts with # is a comment. By default it is worked out.
     skip : int, default 0
         Lines to pass over before looking for the table.
     missing : str, number or sequence of them, optional
-        Further spellings of a missing cell, such as ``-999`` or ``"n.d."``.
-    keep_totals : bool, default False
-        Analyse a last row of totals as well, which is otherwise left out.
+        Further spellings of a missing cell, such as ``-999`` or ``"n.d."``. With ``"none"``
+        among them, no other number is taken to mark a gap.
+    keep_totals : bool, optional
+        Whether rows and columns of totals, means and the like are data. By default they are left
+        out where the numbers prove what they are. False leaves out the doubtful ones too.
     encoding : str, optional
         A text file's encoding. By default it is worked out.
 
@@ -135,8 +145,10 @@ def reduce(
         delimiter=delimiter,
         decimal=decimal,
         header=header,
+        header_rows=header_rows,
+        comments=comments,
         skip=skip,
-        missing=cast(tuple[str, ...], missing),  # a Dialect turns each form into this one
+        missing=missing,
         keep_totals=keep_totals,
         encoding=encoding,
     )
@@ -148,7 +160,7 @@ def reduce(
     filled_cells, filler = _close_gaps(data, gaps)
     predicted = None
     if special.target is not None:
-        predicted = read_target(data, special.target, dialect.missing)
+        predicted = read_target(data, special.target, (*dialect.missing, *data.gap_marks))
 
     varying_columns = _check_variation(data, center=center)
     data.notes.append(_describe_preparation(options))
@@ -166,7 +178,7 @@ def reduce(
         _fitted=result._without_left(),
         _rotation=rotation,
         _filler=filler or Filler.from_components(result),
-        _missing_marks=dialect.missing,
+        _missing_marks=(*dialect.missing, *data.gap_marks),
         _header=dialect.header,
     )
     reduction = Reduction(

@@ -261,7 +261,7 @@ class Reduction:
 
     def __getstate__(self) -> dict[str, Any]:
         # The table goes as its fields, so that the pickle names no private class.
-        return vars(self) | {"_table": vars(self._table)}
+        return vars(self) | {"_table": vars(self._table) | {"origin": None}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -13,9 +13,9 @@ from eckart._base.public import public
 from eckart._base.spans import spread_rows
 from eckart._base.threads import default_threads
 from eckart._base.types import Array
-from eckart._io.tables import cells
+from eckart._io.dialect import Dialect
+from eckart._io.tables import cells, numbers
 from eckart._io.tables.columns import Converter
-from eckart._io.tables.layout import Layout
 from eckart._io.tables.table import Table
 
 TREES = 100
@@ -79,10 +79,8 @@ class Target(NamedTuple):
 
 def read_target(table: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
     """Read the label ``name`` as classes or as a quantity, and refuse it if it is of no use."""
-    layout = Layout(
-        delimiter="", decimal=table.decimal, skip_lines=0, names=[name], has_index=False
-    )
-    converter = Converter(layout, choose=lambda found: found.text, marks=missing_marks)
+    dialect = Dialect(decimal=table.decimal, missing=missing_marks)
+    converter = Converter([name], dialect, choose=lambda found: found.text)
     column = converter.table([table.labels[name]])
     is_text = bool(column.labels)
     target = _from_text(column, name, missing_marks) if is_text else _from_numbers(column, name)
@@ -108,7 +106,7 @@ def read_target(table: Table, name: str, missing_marks: tuple[str, ...]) -> Targ
 def _from_text(column: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
     text = column.labels[name]
     values = np.strings.strip(np.array(text.to_pylist(), str))
-    known = ~cells.matches(text, cells.MISSING) & ~np.isin(values, missing_marks)
+    known = ~numbers.matches(text, cells.MISSING) & ~np.isin(values, missing_marks)
     known |= np.strings.lower(values) == "none"  # among words, this is a class
     return Target(name, column.rows[known], values[known])
 

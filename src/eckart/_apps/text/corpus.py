@@ -8,16 +8,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import numpy as np
 
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
+from eckart._base.spans import cut
+from eckart._base.types import Array
 from eckart._io.dialect import Dialect
 from eckart._io.frames import is_frame
 from eckart._io.packed import unpacked
-from eckart._io.text import as_text
+from eckart._io.tables.names import find_column
+from eckart._io.tables.records import json_entries
+from eckart._io.text import PROSE_ENCODINGS, Text
+
+if TYPE_CHECKING:
+    from eckart._io.tables.columns import Found
 
 type Corpus = PathLike | Iterable[PathLike] | Mapping[Any, str]
 """A file or a folder; an iterable of texts or of paths; or a mapping from ids to texts."""
@@ -29,12 +36,13 @@ type Record = dict[str, Any]
 SPLITS = ("auto", "line", "paragraph", "file")
 PIECE = 2_000_000  # characters that are read at a time; a longer paragraph or line is cut
 MAX_PARAGRAPH_LINES = 100  # on average; rarer blank lines are taken to be strays
+MAX_NOTES = 20
 SAMPLE_RECORDS = 100  # the first ones show which field holds the text
 
-_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".dz")
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".dz")
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
-_TABLE_SUFFIXES = (".csv", ".tsv")
-_KNOWN_SUFFIXES = (".txt", ".md", *_COMPRESSED_SUFFIXES, *_JSON_SUFFIXES, *_TABLE_SUFFIXES)
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".pq")
+_KNOWN_SUFFIXES = (".txt", ".md", ".json", *_COMPRESSED_SUFFIXES, *_JSON_SUFFIXES, *_TABLE_SUFFIXES)
 _TEXT_FIELDS = ("text", "content", "body", "abstract")
 _ID_FIELDS = ("id", "_id", "name", "title")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n\s*")
@@ -48,11 +56,29 @@ class CorpusOptions:
     text_field: str | None = None
     id_field: str | None = None
     encoding: str | None = None
+    key: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    skip: int = 0
 
     def __post_init__(self) -> None:
         if self.split not in SPLITS:
             raise InputError(f"split={self.split!r} is not one of {', '.join(map(repr, SPLITS))}.")
-        Dialect(encoding=self.encoding)  # refuses an unknown encoding
+        self.dialect()  # which refuses an unknown encoding and the like
+
+    def dialect(self) -> Dialect:
+        """Give the options for a table. Its numbers are never read, so any decimal mark will do."""
+        named = (self.text_field, self.id_field, *_TEXT_FIELDS, *_ID_FIELDS)
+        known = {name.lower() for name in named if name and not name.isdigit()}
+        return Dialect(
+            key=self.key,
+            delimiter=self.delimiter,
+            decimal=".",
+            header=self.header,
+            skip=self.skip,
+            encoding=self.encoding,
+            header_words=lambda name: name.lower() in known,
+        )
 
 
 def read_corpus(
@@ -80,9 +106,9 @@ def read_corpus(
         elif os.path.isdir(entry):
             yield from _read_folder(Path(entry), options, notes, whole_files=whole_files)
         elif several:
-            yield from _read_file(Path(entry), str(entry), options, whole=whole_files)
+            yield from _read_file(Path(entry), str(entry), options, notes, whole=whole_files)
         else:
-            yield from _read_file(Path(entry), None, options, whole=False)
+            yield from _read_file(Path(entry), None, options, notes, whole=False)
 
 
 def _as_entries(source: Corpus) -> Iterable[object]:
@@ -114,7 +140,7 @@ def _read_folder(
         is_hidden = any(part.startswith(".") for part in relative.parts)
         if is_hidden or not path.is_file():
             continue
-        documents = _read_file(path, relative.as_posix(), options, whole=whole_files)
+        documents = _read_file(path, relative.as_posix(), options, notes, whole=whole_files)
         try:
             first = list(islice(documents, 1))
         except InputError:
@@ -128,11 +154,12 @@ def _read_folder(
 
 
 def _read_file(
-    path: Path, name: str | None, options: CorpusOptions, *, whole: bool
+    path: Path, name: str | None, options: CorpusOptions, notes: list[str], *, whole: bool
 ) -> Iterator[Document]:
     """Read one file. If it has a ``name``, texts without an id are called "name:1" and so on."""
+    own_notes: list[str] = []
     with reading(path, "a text file", lzma.LZMAError), unpacked(path) as file:
-        documents = _parse(file, path, name or path.name, options, whole=whole)
+        documents = _parse(file, path, name or path.name, options, own_notes, whole=whole)
         try:
             for number, (document_id, text) in enumerate(documents, 1):
                 if document_id is None and name:
@@ -140,32 +167,35 @@ def _read_file(
                 yield document_id, text
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+    if len(notes) < MAX_NOTES:
+        notes.extend(f"{name}: {sentence}" if name else sentence for sentence in own_notes)
 
 
 def _parse(
-    file: Any, path: Path, name: str, options: CorpusOptions, *, whole: bool
+    file: BinaryIO, path: Path, name: str, options: CorpusOptions, notes: list[str], *, whole: bool
 ) -> Iterator[Document]:
-    """Read an open file in the format that its suffix names."""
-    if path.suffix.lower() in _COMPRESSED_SUFFIXES:
-        path = path.with_suffix("")
-    suffix = path.suffix.lower()
+    """Read an open file. Only its ending tells a table or JSON from prose that looks like them."""
+    plain_name = path.with_suffix("") if path.suffix.lower() in _COMPRESSED_SUFFIXES else path
+    suffix = plain_name.suffix.lower()
+    is_one_text = options.split == "file" or (whole and options.split == "auto")
     if suffix in _TABLE_SUFFIXES:
-        yield from _from_records(_table_rows(file, options.encoding), options)
+        yield from _from_records(_table_rows(path, file, options, notes), options)
         return
-    with as_text(file, options.encoding) as text:
-        if suffix in _JSON_SUFFIXES:
-            yield from _from_records(_json_lines(text), options)
-        elif options.split == "file" or (whole and options.split == "auto"):
-            yield name, text.read()
-        else:
-            for part in _paragraphs_or_lines(text, options.split):
-                yield None, part
+    text = Text(file, options.encoding, PROSE_ENCODINGS)
+    if suffix in _JSON_SUFFIXES or (suffix == ".json" and not is_one_text):
+        yield from _from_records(_json_records(text, options.key), options)
+    elif is_one_text:
+        yield name, text.whole()
+    else:
+        for part in _paragraphs_or_lines(text, options.split):
+            yield None, part
+    notes.extend(text.notes())
 
 
-def _paragraphs_or_lines(file: IO[str], split: Split) -> Iterator[str]:
+def _paragraphs_or_lines(text: Text, split: Split) -> Iterator[str]:
     """Yield the parts of a text file that are not blank."""
     unfinished = ""
-    while piece := file.read(PIECE):
+    for piece in _in_short_pieces(text):
         if split == "auto":
             split = _guess_split(piece)
         if split == "paragraph":
@@ -183,6 +213,14 @@ def _paragraphs_or_lines(file: IO[str], split: Split) -> Iterator[str]:
         yield unfinished
 
 
+def _in_short_pieces(text: Text) -> Iterator[str]:
+    """Cut the text anywhere, since some corpora are a single line."""
+    for data in text.pieces(PIECE):
+        piece = data.decode()
+        for part in cut(len(piece), 2 * PIECE):
+            yield piece[part]
+
+
 def _guess_split(sample: str) -> Split:
     """Choose paragraphs if blank lines set some apart, and else lines."""
     break_count = len(_PARAGRAPH_BREAK.findall(sample.strip()))
@@ -190,29 +228,31 @@ def _guess_split(sample: str) -> Split:
     return "paragraph" if break_count * MAX_PARAGRAPH_LINES > line_count else "line"
 
 
-def _json_lines(file: IO[str]) -> Iterator[Record]:
-    for number, line in enumerate(file, 1):
-        if not line.strip():
-            continue
-        try:
-            value = json.loads(line)
-        except ValueError as error:
-            raise InputError(f"Line {number} is not JSON ({error}).") from None
-        if isinstance(value, dict):
-            yield value
-        elif value is not None:
-            yield {"text": value}
+def _json_records(text: Text, key: str | None) -> Iterator[Record]:
+    for entry in json_entries(text.pieces(PIECE), key):
+        if isinstance(entry, dict):
+            yield entry
+        elif entry is not None:
+            yield {"text": entry}
 
 
-def _table_rows(file: Any, encoding: str | None) -> Iterator[Record]:
-    from eckart._io.tables.delimited import read_pieces
+def _table_rows(
+    path: Path, file: BinaryIO, options: CorpusOptions, notes: list[str]
+) -> Iterator[Record]:
+    from eckart._io.tables.files import open_pieces
 
-    dialect = Dialect(header=True, header_words=bool, keep_totals=True, encoding=encoding)
-    tables = read_pieces(file, PIECE, dialect, lambda found: np.ones(len(found.heading), bool))
-    for table in tables:
+    pieces = open_pieces(path, file, options.dialect(), _all_as_labels)
+    for table in pieces.tables:
         columns = [column.to_pylist() for column in table.labels.values()]
         for row in zip(*columns, strict=True):
             yield dict(zip(table.labels, row, strict=True))
+    notes.extend(pieces.notes)
+    if table.origin is not None:
+        notes.extend(table.origin.sentences())
+
+
+def _all_as_labels(found: Found) -> Array:
+    return np.ones(len(found.heading), bool)
 
 
 def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator[Document]:
@@ -231,8 +271,6 @@ def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator
 
 def _choose_fields(sample: list[Record], options: CorpusOptions) -> tuple[str, str | None]:
     """Return the field that holds the text, and the one that holds the id if there is one."""
-    from eckart._io.tables.table import find_column
-
     text_sizes = dict.fromkeys(chain(*sample), 0)
     for record in sample:
         for field, value in record.items():

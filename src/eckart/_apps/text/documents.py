@@ -62,6 +62,10 @@ class DocumentIndex:
         text_field: str | None = None,
         id_field: str | None = None,
         encoding: str | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
     ) -> Self:
         """Index a collection, in place of any earlier one.
 
@@ -73,9 +77,11 @@ class DocumentIndex:
             What one document is in a text file. By default each of several files is one, and a
             single file is split into paragraphs if it has any, or else into lines.
         text_field, id_field : str, optional
-            The fields of a JSON Lines or CSV file that hold the text and the id.
+            The fields of a table or a JSON file that hold the text and the id.
         encoding : str, optional
             The files' encoding. By default it is worked out.
+        key, delimiter, header, skip
+            How to read a table, as for `reduce`.
 
         Returns
         -------
@@ -88,7 +94,14 @@ class DocumentIndex:
         ['a', 'b']
         """
         options = CorpusOptions(
-            split=split, text_field=text_field, id_field=id_field, encoding=encoding
+            split=split,
+            text_field=text_field,
+            id_field=id_field,
+            encoding=encoding,
+            key=key,
+            delimiter=delimiter,
+            header=header,
+            skip=skip,
         )
         origins = Origins()
         documents = noting_origins(documents, origins)
@@ -107,12 +120,16 @@ class DocumentIndex:
         text_field: str | None = None,
         id_field: str | None = None,
         encoding: str | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
     ) -> Self:
         """Index more documents, with no refit. A new word can be found, but has no meaning yet.
 
         Parameters
         ----------
-        documents, split, text_field, id_field, encoding
+        documents, split, text_field, id_field, encoding, key, delimiter, header, skip
             As for `fit`.
 
         Returns
@@ -127,7 +144,14 @@ class DocumentIndex:
         """
         space = self._fitted_space()
         options = CorpusOptions(
-            split=split, text_field=text_field, id_field=id_field, encoding=encoding
+            split=split,
+            text_field=text_field,
+            id_field=id_field,
+            encoding=encoding,
+            key=key,
+            delimiter=delimiter,
+            header=header,
+            skip=skip,
         )
         origins = Origins(self._origins)
         documents = noting_origins(documents, origins)

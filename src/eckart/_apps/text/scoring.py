@@ -13,7 +13,7 @@ from eckart._base.public import public
 from eckart._base.spans import cut
 from eckart._base.types import Array
 from eckart._io.packed import unpacked
-from eckart._io.text import as_text
+from eckart._io.text import Text
 
 ANALOGY_BATCH = 256  # questions at a time, since each takes a cosine for every word
 _COMMENT_MARKS = ("#", ":")  # a colon starts a section of word2vec's analogies
@@ -93,8 +93,9 @@ def _read_questions(path: Path) -> tuple[list[list[str]], Array | None]:
 
 def _read_fields(path: Path) -> list[list[str]]:
     """Split each line that is neither blank nor a comment."""
-    with reading(path, "a text file"), unpacked(path) as file, as_text(file, None) as text:
-        lines = [line.strip() for line in text]
+    with reading(path, "a text file"), unpacked(path) as file:
+        text = Text(file).whole()
+    lines = [line.strip() for line in text.split("\n")]
     return [_split_fields(line) for line in lines if line and not line.startswith(_COMMENT_MARKS)]
 
 

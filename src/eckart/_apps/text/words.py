@@ -114,6 +114,10 @@ class WordVectors:
         text_field: str | None = None,
         id_field: str | None = None,
         encoding: str | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
     ) -> Self:
         """Learn the vectors from a corpus.
 
@@ -123,7 +127,7 @@ class WordVectors:
             Texts, which are read once; or files and folders.
         split : {"auto", "line", "paragraph", "file"}
             What one text is in a text file: by default a paragraph if it has any, or else a line.
-        text_field, id_field, encoding : str, optional
+        text_field, id_field, encoding, key, delimiter, header, skip
             As for `DocumentIndex.fit`. Ids make no difference to the vectors.
 
         Returns
@@ -137,7 +141,14 @@ class WordVectors:
         ['road', 'car', 'bus']
         """
         options = CorpusOptions(
-            split=split, text_field=text_field, id_field=id_field, encoding=encoding
+            split=split,
+            text_field=text_field,
+            id_field=id_field,
+            encoding=encoding,
+            key=key,
+            delimiter=delimiter,
+            header=header,
+            skip=skip,
         )
         origins = Origins()
         lines = noting_origins(lines, origins)

@@ -8,12 +8,12 @@ subtracted from each product, which leaves the matrix untouched and sparse.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from eckart._base.types import Array, DType, Spread, eps
+from eckart._base.types import Array, DType, Spread, eps, single
 from eckart._engine.operators.columns import (
     MAX_EXPONENT,
     MILD_MEAN,
@@ -27,6 +27,9 @@ from eckart._engine.operators.storage import Storage, squared
 MIN_NORM, MAX_NORM = 2.0**-10, 2.0**30
 # A difference of eps**0.6 of a total keeps 6 digits in double precision, and 3 in single.
 RESOLUTION_POWER = 0.6
+# A standard deviation of so many roundings of the mean is no variation. Single has fewer to spare.
+DOUBLE_ROUNDINGS = 8
+SINGLE_ROUNDINGS = 1
 
 
 class Preparation(NamedTuple):
@@ -143,6 +146,7 @@ def from_columns(columns: Columns, dtype: DType, wanted: Preparation) -> Moments
     """Work out the centring, the scaling and the unit from the columns' statistics."""
     divisors = wanted.divisors
     if wanted.scale and divisors is None:
+        columns = _without_rounding(columns, dtype)
         divisors = _standard_deviations(columns, dtype)
     weight = np.ones_like(columns.size)
     if divisors is not None:
@@ -177,6 +181,16 @@ def from_columns(columns: Columns, dtype: DType, wanted: Preparation) -> Moments
         distance = _length(np.sqrt(columns.spread) * columns.size)
         moments.spread = Spread(columns.shift + columns.rest, distance)
     return moments
+
+
+def _without_rounding(columns: Columns, dtype: DType) -> Columns:
+    """Take a column that varies only by rounding, as a sum of shares does, for a constant one.
+
+    Scaling would otherwise raise its rounding errors to a component.
+    """
+    roundings = SINGLE_ROUNDINGS if dtype == single(dtype) else DOUBLE_ROUNDINGS
+    is_rounding = columns.spread <= (roundings * eps(dtype)) ** 2 * columns.in_means
+    return replace(columns, spread=np.where(is_rounding, 0.0, columns.spread))
 
 
 def _standard_deviations(columns: Columns, dtype: DType) -> Array:

@@ -2,165 +2,239 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from eckart._base.errors import InputError
-from eckart._base.spans import as_slice
+from eckart._base.spans import as_slice, cut
 from eckart._base.types import Array
-from eckart._io.tables import cells
-from eckart._io.tables.layout import HEADER_HINT, Layout
-from eckart._io.tables.table import Table, gap_error, listed, unique_names
+from eckart._io.dialect import Dialect
+from eckart._io.tables import numbers
+from eckart._io.tables.cells import Kind, is_number, kind_of
+from eckart._io.tables.identifier_names import names_identifier
+from eckart._io.tables.names import listed, unique_names
+from eckart._io.tables.numbers import Column, Parsed, Spelling
+from eckart._io.tables.table import Origin, Table
 
 BATCH_CELLS = 100_000  # short columns are converted together, so a wide table is as quick
+MAX_STUBS = 5000  # in a piece
 
 
 class Found(NamedTuple):
-    """What the first rows show. Every field but ``notes`` has an entry for each column."""
+    """What the first rows show. Each array has an entry, or a row, for each column."""
 
     heading: dict[str, str]
     values: Array
     text: Array
+    """Whether the column holds labels, booleans among them."""
+    boolean: Array
     empty: Array
     cells: list[Any] | None
     """As `Converter.table` got them; None for a bare matrix."""
     notes: list[str]
+    dialect: Dialect
+
+    def leave_out(self, reasons: dict[int, str], is_label: Array) -> None:
+        """Flag columns of numbers as labels, and say why."""
+        names = list(self.heading)
+        for column, reason in reasons.items():
+            is_label[column] = True
+            self.notes.append(f"Left column {names[column]!r:.60} out of the analysis: {reason}.")
 
 
 type Chooser = Callable[[Found], Array]
-"""Flags the columns to keep as labels. All others must hold numbers."""
+"""Gives the columns their roles, by flagging the labels. All others must hold numbers."""
 
 
-@dataclass
 class Converter:
     """Converts a table piece by piece. The first piece decides what each column is.
 
-    Without ``choose``, text columns are labels and empty ones are left out.
+    ``labels`` are the positions of columns that are labels whatever they hold, such as an index.
     """
 
-    layout: Layout
-    choose: Chooser | None = None
-    marks: tuple[str, ...] = ()
-    """Further spellings of a missing cell."""
-    numeric: Array | None = field(default=None, init=False)
-
-    def __post_init__(self) -> None:
-        self._heading = unique_names(self.layout.names)
+    def __init__(
+        self,
+        heading: Sequence[str],
+        dialect: Dialect,
+        choose: Chooser,
+        *,
+        decimal: str | None = None,
+        labels: Sequence[int] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        self.notes: list[str] = []
+        self.numeric = np.empty(0, int)
+        """The positions of the columns that were chosen as numbers."""
+        self._heading = unique_names(heading)
         self._names = list(self._heading)
-        self._units: dict[int, str] = {}
-        self._empty = self._label = np.zeros(len(self._names), bool)
+        self._dialect = dialect
+        self._choose = choose
+        self._decimal = decimal or dialect.decimal
+        self._declared_labels = list(labels)
+        self._origin = origin
+        self._is_label: Array | None = None
+        self._spellings: dict[Spelling, set[int]] = defaultdict(set)
 
-    def table(self, columns: list[Any], rows_before: int = 0, values: Array | None = None) -> Table:
-        """``columns`` are chunked Arrow arrays, of text or of numbers; or NumPy's numbers, which
-        must be in their rows of ``values`` already."""
-        values = np.empty((len(columns), len(columns[0]))) if values is None else values
-        text = self._parse(columns, values)
-        if self.numeric is None:
-            self._find_units(columns, values, text)
-            self.numeric = self._sort(columns, values, text)
-        elif not self.choose:
-            self._refuse_late_numbers(values)
-        numeric, names = self.numeric, self._names
-        labels = {names[i]: cells.as_text(columns[i]) for i in np.flatnonzero(self._label)}
-        matrix = values[as_slice(numeric)].T
-        rows = rows_before + np.arange(len(matrix))
+    @property
+    def has_spellings(self) -> bool:
+        """Whether some numbers have had signs or flags around them."""
+        return bool(self._spellings)
+
+    def table(
+        self,
+        columns: list[Any],
+        *,
+        lines: Array | None = None,
+        first_row: int = 0,
+        values: Array | None = None,
+    ) -> Table:
+        """Convert chunked Arrow arrays of text or numbers.
+
+        A column may also be a NumPy vector, if it has been copied to its row of ``values``.
+        """
+        if values is None:
+            values = np.empty((len(columns), len(columns[0])))
+        is_text = self._parse(columns, values)
+        spellings = self._undo_spellings(columns, values, is_text)
+        numbers.blank_out(values, self._dialect.missing)
+        if self._is_label is None:
+            self._is_label = self._choose(self._survey(columns, values, is_text, spellings))
+            self.numeric = np.flatnonzero(~self._is_label)
+        self._note_spellings(spellings)
+
+        label_columns = np.flatnonzero(self._is_label)
         table = Table(
-            matrix,
-            [names[i] for i in numeric],
-            labels,
-            self._heading,
-            rows,
-            self.layout.notes,
-            self.layout.decimal,
+            values=values[as_slice(self.numeric)].T,
+            names=[self._names[i] for i in self.numeric],
+            labels={self._names[i]: numbers.as_text(columns[i]) for i in label_columns},
+            heading=self._heading,
+            rows=first_row + np.arange(values.shape[1]),
+            notes=self.notes,
+            decimal=self._decimal,
+            lines=lines,
+            origin=self._origin,
+            takes_labels=self._dialect.takes_labels,
         )
-        if np.asarray(text.any(axis=1))[numeric].any():
-            row, column = np.argwhere(text[numeric].T)[0]
-            self._refuse_text(table, row, column, columns[numeric[column]][row].as_py())
-        # A row of bare separators is no row. One of NA marks is a row with its values missing.
-        if not len(numeric) or np.isnan(matrix[:, 0]).any():
-            filled = np.asarray(~np.isnan(matrix).all(axis=1))
-            if not filled.all():
-                for column in columns:
-                    filled |= ~cells.is_blank(column)
-                table.keep_rows(filled)
+        if is_text.any(axis=1)[self.numeric].any():
+            self._refuse_text(table, columns, is_text)
         return table
 
     def _parse(self, columns: list[Any], values: Array) -> Array:
-        """Fills in the numbers, and returns which cells hold text; a row for each column."""
-        count, text, plain = values.shape[1], np.zeros(values.shape, bool), []
+        """Fill in the plain numbers, and flag the cells of text; a row for each column."""
+        as_text = []
+        is_text = np.zeros(values.shape, bool)
         for i, column in enumerate(columns):
-            if self._label[i]:
+            if self._is_label is not None and self._is_label[i]:
                 values[i] = np.nan
             elif isinstance(column, np.ndarray):
                 continue
             elif not pa.types.is_string(column.type):
-                cells.copy_numbers(column, values[i])
-            elif i in self._units:
-                values[i], text[i] = self._in_unit(column, self._units[i])
+                numbers.copy_numbers(column, values[i])
+            elif numbers.is_all_words(column, self._dialect.missing):
+                values[i] = np.nan
+                is_text[i] = True
             else:
-                plain.append(i)
-        step = max(BATCH_CELLS // count, 1)
-        for first in range(0, len(plain), step):
-            batch = plain[first : first + step]
+                as_text.append(i)
+
+        height = values.shape[1]
+        for part in cut(len(as_text), max(BATCH_CELLS // height, 1)):
+            batch = as_text[part]
             chunks = [chunk for i in batch for chunk in columns[i].chunks]
-            together = pa.chunked_array([pa.concat_arrays(chunks)] if step > 1 else chunks)
-            numbers, words = cells.parse(together, self.layout.decimal, self.marks)
-            values[batch], text[batch] = numbers.reshape(-1, count), words.reshape(-1, count)
-        cells.blank_out(values, self.marks)
-        return text
+            together = pa.chunked_array([pa.concat_arrays(chunks)] if len(batch) > 1 else chunks)
+            parsed = numbers.parse(together, self._decimal, self._dialect.missing)
+            values[batch] = parsed.values.reshape(-1, height)
+            is_text[batch] = parsed.is_text.reshape(-1, height)
+        return is_text
 
-    def _in_unit(self, column: Any, unit: str) -> tuple[Array, Array]:
-        bare = cells.without_unit(column, unit)
-        numbers, words = cells.parse(bare, self.layout.decimal, self.marks)
-        return numbers / (100 if unit == "%" else 1), words
+    def _undo_spellings(
+        self, columns: list[Column], values: Array, is_text: Array
+    ) -> dict[int, list[Spelling]]:
+        """Read the numbers that have signs or flags, and return the spellings of each column."""
+        spellings = {}
+        for i in np.flatnonzero(is_text.any(axis=1)).tolist():
+            first_text = columns[i][int(is_text[i].argmax())].as_py().strip()
+            if kind_of(first_text) is not Kind.WORD:
+                plain = Parsed(values[i], is_text[i])
+                marks = self._dialect.missing
+                parsed, spellings[i] = numbers.parse_spelt(columns[i], plain, self._decimal, marks)
+                values[i], is_text[i] = parsed
+        return spellings
 
-    def _find_units(self, columns: list[Any], values: Array, text: Array) -> None:
-        """A spreadsheet saves a column that it shows as money or percentages with their sign."""
-        for i in np.flatnonzero(text.any(axis=1)).tolist():
-            unit = cells.unit_of(columns[i][text[i].argmax()].as_py())
-            if unit and np.isnan(values[i]).all():
-                self._units[i] = unit
-                values[i], text[i] = self._in_unit(columns[i], unit)
-        if names := [self._names[i] for i, unit in self._units.items() if unit == "%"]:
-            self.layout.notes.append(f"Read percentages as fractions in {listed(names)}.")
+    def _note_spellings(self, spellings: dict[int, list[Spelling]]) -> None:
+        known = set(self._spellings)
+        for column, found in spellings.items():
+            for spelling in found if column in self.numeric else ():
+                self._spellings[spelling].add(column)
+        for spelling, columns in list(self._spellings.items()) if spellings else ():
+            names = [self._names[i] for i in sorted(columns)]
+            if spelling is numbers.PERCENT and self._origin is not None:
+                self._origin.percentages.update(names)
+            if spelling.note and spelling not in known:
+                self.notes.append(f"{spelling.note} in {listed(names)}.")
 
-    def _sort(self, columns: list[Any], values: Array, text: Array) -> Array:
-        """Decide which columns are labels, and return the positions of the numeric ones."""
-        label, empty = np.zeros((2, len(columns)), bool)
-        for i in np.flatnonzero(text.any(axis=1) | np.isnan(values[:, 0])):
-            numbers, words = int((~np.isnan(values[i])).sum()), int(text[i].sum())
-            like_numbers = max(numbers, cells.count_number_like(columns[i]) if words else 0)
-            label[i], empty[i] = 2 * like_numbers < numbers + words, numbers + words == 0
-        label[0] |= self.layout.has_index
-        empty, notes = empty & ~label, self.layout.notes
-        if self.choose:
-            self._label = self.choose(Found(self._heading, values, label, empty, columns, notes))
-            return np.flatnonzero(~self._label)
-        if (label | empty).all():
-            raise InputError("No column holds numbers.")
-        if label.any():
-            names = [self._names[i] for i in np.flatnonzero(label)]
-            notes.append(f"Left out as labels: {listed(names)}.")
-        if named := [self._names[i] for i in np.flatnonzero(empty) if self.layout.names[i]]:
-            notes.append(f"Left out as empty: {listed(named)}.")
-        self._label, self._empty = label, empty
-        return np.flatnonzero(~label & ~empty)
+    def _survey(
+        self,
+        columns: list[Any],
+        values: Array,
+        is_text: Array,
+        spellings: dict[int, list[Spelling]],
+    ) -> Found:
+        """Sort the columns into numbers, text and empty ones, by most of their cells."""
+        count = len(columns)
+        is_label = np.zeros(count, bool)
+        is_empty = np.zeros(count, bool)
+        headings = list(self._heading.values())
+        is_named = sum(map(bool, headings)) > count / 2
+        is_unnamed = np.array([is_named and not heading for heading in headings])
+        needs_look = is_text.any(axis=1) | np.isnan(values[:, 0]) | is_unnamed
+        for i in np.flatnonzero(needs_look).tolist():
+            present = int((~np.isnan(values[i])).sum())
+            is_empty[i] = not (present or is_text[i].any())
+            is_label[i] = _holds_labels(columns[i], headings[i], is_text[i], present)
+            if is_unnamed[i] and i > 0 and present:  # a sum or a remark beside the table
+                is_apart = is_unnamed[i - 1] and is_empty[i - 1]
+                is_label[i] |= is_apart or 2 * present < values.shape[1]
 
-    def _refuse_late_numbers(self, values: Array) -> None:
-        for i in np.flatnonzero(self._empty):
-            if not np.isnan(values[i]).all():
-                raise gap_error(f"data row 1, column {self._names[i]!r}", np.nan)
+        is_boolean = np.zeros(count, bool)
+        for i, found in spellings.items():
+            is_boolean[i] = any(each.name == "boolean" for each in found) and not is_label[i]
+        is_label |= is_boolean
+        is_label[self._declared_labels] = True
+        is_boolean[self._declared_labels] = False
+        return Found(
+            heading=self._heading,
+            values=values,
+            text=is_label,
+            boolean=is_boolean,
+            empty=is_empty & ~is_label,
+            cells=columns,
+            notes=self.notes,
+            dialect=self._dialect,
+        )
 
-    def _refuse_text(self, table: Table, row: int, column: int, cell: str) -> None:
-        remedy = "Correct it, or delete its row or column."
-        if self.choose:
-            remedy = (
-                "Correct it, read it as a gap with --missing, or set its column aside with --label."
-            )
-        if table.rows[row] == 0 and not any(self.layout.names):
-            remedy += f" Or is that row a header? {HEADER_HINT}"
-        raise InputError(f"{cell!r:.40} in {table.place(row, column)} is not a number. {remedy}")
+    def _refuse_text(self, table: Table, columns: list[Column], is_text: Array) -> None:
+        """Refuse text among numbers. A few words in the first column may name rows of totals."""
+        rows, places = np.nonzero(is_text[self.numeric].T)
+        are_stubs = len(rows) <= min(MAX_STUBS, len(table.rows) / 2) and len(table.names) > 1
+        for row, place in zip(rows.tolist(), places.tolist(), strict=True):
+            column = self.numeric[place]
+            cell = columns[column][row].as_py().strip()
+            if not (are_stubs and column == 0 and kind_of(cell) is Kind.WORD):
+                raise table.not_a_number(row, place, cell)
+            table.stubs[int(table.rows[row])] = cell
+
+
+def _holds_labels(column: Column, heading: str, is_text: Array, numbers_found: int) -> bool:
+    """Tell a column of labels from one of numbers with some cells that cannot be read."""
+    words = int(is_text.sum())
+    if not words:
+        return False
+    if names_identifier(heading):  # with codes such as "207a" among its numbers
+        return True
+    if not numbers_found:  # classes such as "<25" are labels too, but not "1,5" beside "2.5"
+        return not is_number(column[int(is_text.argmax())].as_py().strip())
+    like_numbers = max(numbers_found, numbers.count_number_like(column))
+    return 2 * like_numbers < numbers_found + words

@@ -1,4 +1,4 @@
-"""The one reader of delimited text."""
+"""Reading delimited text, piece by piece."""
 
 from __future__ import annotations
 
@@ -6,161 +6,128 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from eckart._base.errors import InputError
 from eckart._base.threads import Team
-from eckart._base.types import Array
 from eckart._io.dialect import Dialect
-from eckart._io.tables import cells
+from eckart._io.tables.account import Account
 from eckart._io.tables.columns import Chooser, Converter
-from eckart._io.tables.layout import (
-    BLANKS,
-    DOUBLE_COLON,
-    Layout,
-    blanks_to_tabs,
-    find_layout,
-    is_comment,
-)
-from eckart._io.tables.table import Table
-from eckart._io.text import pieces_of_text
+from eckart._io.tables.cut_short import JUDGED_CELLS, refuse_if_cut_short
+from eckart._io.tables.grid import count_lines, split_carefully, split_plain
+from eckart._io.tables.layout import Layout, find_layout, length_of_top, shows_layout
+from eckart._io.tables.rows import with_one_delimiter
+from eckart._io.tables.sifting import Sieve
+from eckart._io.tables.table import Origin, Table
+from eckart._io.text import Text
 
 LANES = 2  # pieces under way while the next is decoded; Arrow spreads each over the cores
-_TOTAL = re.compile(r"(grand |column )?(totals?|sums?|summe|gesamt|totale?):?", re.IGNORECASE)
-FOOTNOTE_BYTES = 4000
-_FOOTNOTE = re.compile(rb'\n"?(sources?|(foot)?notes?|quellen?|fuente) ?:', re.IGNORECASE)
-_NUMBER_CELL = re.compile(r'[,;\t|]"?[-+]?[0-9.]+"?([,;\t|]|$)')
-_QUOTED_WORDS = re.compile(r'"[^"]*[a-zA-Z]{2}[^"]*"')
-_USUAL_GAPS = ["", "NA", "N/A", "#N/A", "null", "NULL"]
+END_OF_FILE = b"\x1a"  # as DOS programs mark it
+MAX_ROW_BYTES = 200_000_000
 
 
-def read_pieces(
-    file: Any, size: int, dialect: Dialect, choose: Chooser | None = None
-) -> Iterator[Table]:
-    """The table in a seekable file, in pieces of about ``size`` bytes. The first piece decides
-    which columns are labels, and the last has all the notes.
+def read_pieces(text: Text, size: int, dialect: Dialect, choose: Chooser) -> Iterator[Table]:
+    """Yield the table in pieces of about ``size`` bytes. The first decides what each column is.
 
     What ``dialect`` leaves open is worked out from the text; what stays ambiguous is refused.
     """
-    notes: list[str] = []
-    pieces = pieces_of_text(file, size, dialect.encoding, notes)
-    texts: Iterator[bytes] = (_without_footnotes(data, notes) for data in pieces)
-    data = next(texts, b"")
-    if dialect.delimiter is None and re.match(rb"([^\n,;\t:]+::.*(\n|$)){1,3}", data):
-        texts = (text.replace(b"::", DOUBLE_COLON.encode()) for text in chain([data], texts))
-        data = next(texts)
-    if not data.strip():
+    pieces = text.pieces(size)
+    top = b""
+    for piece in pieces:
+        top += piece
+        if shows_layout(top, dialect):
+            break
+    if not re.search(rb"\S", top):
         raise InputError("The file is empty.")
-    layout = find_layout(data, dialect)
-    notes += layout.notes
-    layout.notes = notes
-    columns = _split_cells(data, layout, layout.skip_lines, 0)
-    if not columns:
-        raise InputError("There is a header, but no rows of numbers below it.")
-    converter = Converter(layout, choose, dialect.missing)
-    table = converter.table(columns)
-    lines, rows, sums = cells.count_lines(data), len(columns[0]), np.zeros(len(table.names))
 
-    def attempt(data: bytes) -> tuple[bytes, int, Table | None]:
-        return data, cells.count_lines(data), _as_plain_numbers(data, converter)
-
-    for data, length, piece in Team(LANES).stream(attempt, texts, LANES):
-        if piece is not None:
-            piece.rows, rows = piece.rows + rows, rows + len(piece.rows)
-        elif columns := _split_cells(data, layout, 0, lines):
-            piece, rows = converter.table(columns, rows), rows + len(columns[0])
-        lines += length
-        if piece is not None and len(piece.values):
-            yield table
-            table, sums = piece, sums + (np.nansum(table.values, axis=0) if table.labels else 0)
-    if not dialect.keep_totals:
-        _drop_total(table, sums)
-    yield table
+    account = Account()
+    layout = find_layout(top, dialect, account)
+    account.total = layout.start - 1
+    body = _Body(layout, dialect, choose, Origin(text, layout, account))
+    first = top[length_of_top(top, layout) :]
+    del top
+    yield from body.read(chain([first], pieces))
 
 
-def _without_footnotes(data: bytes, notes: list[str]) -> bytes:
-    tail = data[-FOOTNOTE_BYTES:]
-    if found := _FOOTNOTE.search(tail):
-        lines = tail[found.start() :].decode(errors="replace").strip().split("\n")
-        if not any(_NUMBER_CELL.search(_QUOTED_WORDS.sub("", line)) for line in lines):
-            notes.append(f"Passed over the footnote {lines[0].strip(',;')!r:.50}.")
-            return data[: len(data) - len(tail) + found.start() + 1]
-    return data
+class _Body:
+    """Reads the lines below the header."""
 
-
-def _as_plain_numbers(data: bytes, converter: Converter) -> Table | None:
-    """Most pieces need none of the care that text gets, and Arrow converts them as it splits."""
-    assert converter.numeric is not None
-    with suppress(InputError):
-        if columns := _split_cells(data, converter.layout, 0, 0, converter.numeric):
-            table = converter.table(columns)
-            # Only its text tells a row of bare separators from one of NA marks.
-            return table if len(table.rows) == len(columns[0]) else None
-    return None
-
-
-def _split_cells(
-    data: bytes, layout: Layout, skip_lines: int, lines_before: int, numeric: Any = ()
-) -> list[Any]:
-    """Every column as Arrow strings, but those in ``numeric``; or nothing if there are no rows."""
-    delimiter = layout.delimiter
-    if delimiter == BLANKS:
-        data, delimiter = blanks_to_tabs(data), "\t"
-    start = 0
-    for _ in range(skip_lines):
-        start = data.find(b"\n", start) + 1 or len(data)
-    if start == len(data):
-        return []
-    ragged = []
-
-    def on_other_width(row: Any) -> str:
-        if row.text.strip(f' \t"{delimiter}') and not is_comment(row.text.lstrip()):
-            ragged.append(row)
-            return "error"
-        return "skip"
-
-    types = {str(i): pa.string() for i in range(len(layout.names))}
-    types.update((str(i), pa.float64()) for i in numeric)
-    block = min(max(1 << 21, 20_000 * len(types)), 1 << 30)  # a block must hold many rows
-    try:
-        found = pyarrow.csv.read_csv(
-            pa.py_buffer(data if data.endswith(b"\n") else data + b"\n")[start:],
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char=delimiter != DOUBLE_COLON and '"',
-                newlines_in_values=b'"' in data,
-                invalid_row_handler=on_other_width,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=_USUAL_GAPS, decimal_point=layout.decimal or "."
-            ),
+    def __init__(self, layout: Layout, dialect: Dialect, choose: Chooser, origin: Origin) -> None:
+        self._layout = layout
+        self._account = origin.account
+        self._sieve = Sieve(layout, dialect, origin.account)
+        self._converter = Converter(
+            layout.names,
+            dialect,
+            choose,
+            decimal=layout.decimal,
+            labels=[0] if layout.has_index else [],
+            origin=origin,
         )
-        return list(found.columns) if found.num_rows else []
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise InputError(f"The rows cannot be split into cells: {error}") from error
-        row = ragged[0]
-        position = (b"\n" + data + b"\n").find(b"\n" + row.text.encode() + b"\n", start)
-        line = lines_before + data.count(b"\n", 0, position) + 1
-        raise InputError(
-            f"Line {line} ({row.text!r:.50}) has {row.actual_columns} cell(s), but the other rows "
-            f"have {row.expected_columns}. Complete or delete it; the file may be cut off."
-        ) from None
+        if layout.decimal == ",":
+            self._converter.notes.append("Read commas as decimal marks.")
+        self._rows = 0
+        self._last_column: list[str] = []
+        """The latest cells at the end of a row, to compare the very last with."""
+        self._unfinished = b""
+        """A row whose quote was still open at the end of the last piece."""
 
+    def read(self, pieces: Iterator[bytes]) -> Iterator[Table]:
+        pieces = (with_one_delimiter(data, self._layout.separator) for data in pieces)
+        for data in pieces:  # until the columns are known
+            yield from self._read_carefully(data)
+            if self._rows:
+                break
+        for data, table in Team(LANES).stream(self._try_plain, pieces, LANES):
+            if table is None or self._unfinished:
+                yield from self._read_carefully(data)
+            else:
+                assert table.lines is not None
+                table.lines += self._account.total + 1
+                self._account.total += len(table.rows)
+                self._account.data += len(table.rows)
+                yield self._numbered(table)
+        yield from self._read_carefully(b"", is_last=True)
+        if not self._rows:
+            raise InputError("There is a header, but no rows below it.")
 
-def _drop_total(table: Table, earlier_sums: Array) -> None:
-    """A last row that is labelled as the total, or has no label and is the sum, is not data."""
-    if not table.labels or len(table.values) < (1 if earlier_sums.any() else 3):
-        return
-    last = [column[-1].as_py().strip() for column in table.labels.values()]
-    with np.errstate(all="ignore"):
-        sums = earlier_sums + np.nansum(table.values[:-1], axis=0)
-        is_sum = np.allclose(sums, table.values[-1], 1e-3, 0)
-    if any(map(_TOTAL.fullmatch, last)) or (is_sum and not any(last)):
-        table.keep_rows(np.arange(len(table.values)) < len(table.values) - 1)
-        table.notes.append("Left out the last row, which holds totals.")
+    def _try_plain(self, data: bytes) -> tuple[bytes, Table | None]:
+        """Most pieces have only plain rows, which Arrow converts as it splits them."""
+        converter = self._converter
+        if data.endswith(b"\n") and not converter.has_spellings:
+            grid = split_plain(data, self._layout, converter.numeric)
+            if grid is not None and not len(self._sieve.suspects(grid)):
+                with suppress(InputError):  # it will be raised again, with its place
+                    return data, converter.table(grid.columns, lines=grid.lines)
+        return data, None
+
+    def _read_carefully(self, data: bytes, *, is_last: bool = False) -> Iterator[Table]:
+        data = self._unfinished + data.replace(END_OF_FILE, b"")
+        if not data:
+            return
+        first_line = self._account.total + 1
+        grid = split_carefully(data, self._layout, first_line, is_last=is_last)
+        self._unfinished = b""
+        if grid.open_line is not None:
+            self._unfinished = data.split(b"\n", grid.open_line - first_line)[-1]
+            data = data[: len(data) - len(self._unfinished)]
+            if is_last or len(self._unfinished) > MAX_ROW_BYTES:
+                raise InputError(
+                    f"A quote on line {grid.open_line} is never closed. Close or delete it; "
+                    "the file may be cut off."
+                )
+        self._account.total += count_lines(data)
+
+        grid = self._sieve.sift(grid, data, first_line)
+        if not len(grid.lines):
+            return
+        if not data.endswith((b"\n", b'"')) and grid.lines[-1] == self._account.total:
+            refuse_if_cut_short(grid, self._layout, self._last_column)
+        self._last_column = grid.columns[-1][-JUDGED_CELLS:].to_pylist()
+        table = self._converter.table(grid.columns, lines=grid.lines, first_row=self._rows)
+        self._rows += len(table.rows)
+        yield table
+
+    def _numbered(self, table: Table) -> Table:
+        table.rows += self._rows
+        self._rows += len(table.rows)
+        return table

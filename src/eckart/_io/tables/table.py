@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
-import difflib
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
-from eckart._base import memory
 from eckart._base.errors import InputError
+from eckart._base.spans import as_slice
 from eckart._base.types import Array
 from eckart._io.arrow import to_arrow
-from eckart._io.dialect import TOO_LARGE
+
+if TYPE_CHECKING:
+    from eckart._io.tables.account import Account
+    from eckart._io.tables.layout import Layout
+    from eckart._io.text import Text
+
+
+@dataclass
+class Origin:
+    """The text that a table was read from."""
+
+    text: Text
+    layout: Layout
+    account: Account
+    is_file: bool = True
+    """False where the text was made from a workbook's cells."""
+    percentages: set[str] = field(default_factory=set)
+    """The columns whose numbers are written a hundred times as large."""
+
+    def sentences(self) -> list[str]:
+        """Say how the text was decoded, and what became of each line."""
+        return [*self.text.notes(), *self.account.sentences()]
 
 
 @dataclass
@@ -34,53 +52,44 @@ class Table:
     """What was decided on the user's behalf."""
     decimal: str | None = None
     """The decimal mark of any numbers among the labels."""
+    lines: Array | None = None
+    """In a text file, the line on which each row starts."""
+    origin: Origin | None = None
+    stubs: dict[int, str] = field(default_factory=dict)
+    """Words such as "Total" in a first column of numbers, by the entry of ``rows``."""
+    gap_marks: list[str] = field(default_factory=list)
+    """The numbers that were found to mark gaps wherever they occur."""
+    takes_labels: bool = False
 
     def place(self, row: int, column: int) -> str:
-        label = next((cells[row].as_py().strip() for cells in self.labels.values()), "")
+        return f"{self.row_name(row)}, column {self.names[column]!r}"
+
+    def row_name(self, row: int) -> str:
+        label = next((cells[int(row)].as_py().strip() for cells in self.labels.values()), "")
         named = f" ({label!r:.40})" if label else ""
-        return f"data row {self.rows[row] + 1}{named}, column {self.names[column]!r}"
+        return f"data row {self.rows[row] + 1}{named}"
 
     def keep_rows(self, keep: Array) -> None:
-        self.values, self.rows = self.values[keep], self.rows[keep]
+        kept = as_slice(np.flatnonzero(keep))  # where only the ends go, nothing is copied
+        self.values = self.values[kept]
+        self.rows = self.rows[kept]
+        if self.lines is not None:
+            self.lines = self.lines[kept]
         mask = to_arrow(keep)
         self.labels = {name: column.filter(mask) for name, column in self.labels.items()}
 
-
-def unique_names(heading: Sequence[str]) -> dict[str, str]:
-    """A column without a name is called by its position, from 1; a repeat gets a number."""
-    names, repeats, given = dict[str, str](), Counter[str](), set(heading)
-    for position, text in enumerate(heading, 1):
-        name = stem = text or str(position)
-        while name in names or (name != text and name in given):
-            repeats[stem] += 1
-            name = f"{stem} ({repeats[stem] + 1})"
-        names[name] = text
-    return names
-
-
-def joined(pieces: Iterable[Table], expected: float) -> Table:
-    """One above the other, of about ``expected`` pieces. Each is copied as it comes, since fresh
-    memory costs more than parsing into it; room that is never written to costs nothing."""
-    values, filled, rows, labels = np.empty((0, 0)), 0, [], []
-    for table in pieces:
-        part, needed = table.values, filled + len(table.values)
-        if not filled and expected <= 1:
-            values = part
-        else:
-            if needed > len(values):
-                room = int(needed * (2 if filled else 1.1 * expected))
-                memory.require(8 * room * part.shape[1], "Holding the table", TOO_LARGE)
-                values, old = np.empty((room, part.shape[1]), order="F"), values[:filled]
-                values[:filled, : old.shape[1]] = old
-            values[filled:needed] = part
-        filled = needed
-        rows.append(table.rows)
-        labels.append(table.labels)
-    texts = {
-        name: pa.chunked_array([c for piece in labels for c in piece[name].chunks], pa.string())
-        for name in table.labels
-    }
-    return replace(table, values=values[:filled], labels=texts, rows=np.concatenate(rows))
+    def not_a_number(self, row: int, column: int, cell: str) -> InputError:
+        """Make the error for a cell of text among numbers."""
+        remedy = "Correct it, or read it as a gap with --missing."
+        if self.takes_labels:
+            remedy = "Correct it, read it as a gap with --missing, or give --label for its column."
+        if self.lines is not None:
+            remedy = f"It is on line {self.lines[row]}. {remedy}"
+            if self.rows[row] == 0 and not any(self.heading.values()):
+                remedy += " If that row holds names, give --header."
+            elif self.lines[row] - self.lines[max(row - 1, 0)] > 1:
+                remedy += " If another table starts there, give --skip to read that one."
+        return InputError(f"{cell!r:.40} in {self.place(row, column)} is not a number. {remedy}")
 
 
 def refuse_gap(values: Array, place: Callable[[int, int], str]) -> None:
@@ -92,28 +101,3 @@ def refuse_gap(values: Array, place: Callable[[int, int], str]) -> None:
 def gap_error(place: str, value: float) -> InputError:
     what = "missing" if np.isnan(value) else "infinite"
     return InputError(f"The value in {place} is {what}. Fill it in, or delete its row or column.")
-
-
-def counted(count: Any, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return (
-        f"column{'s' * (len(names) > 1)} " + ", ".join(f"{name!r:.60}" for name in names[:8]) + more
-    )
-
-
-def find_column(name: str, names: Iterable[str], purpose: str) -> str:
-    """The column that a user means by ``name``, whatever its letter case and spacing."""
-    names = list(names)
-    if name in names:
-        return name
-    folded = ["".join(each.casefold().split()) for each in names]
-    wanted = "".join(str(name).casefold().split())
-    if folded.count(wanted) == 1:
-        return names[folded.index(wanted)]
-    near = [names[folded.index(n)] for n in difflib.get_close_matches(wanted, folded[:10_000])]
-    remedy = f"Did you mean {listed(near)}?" if near else f"It has {listed(names)}."
-    raise InputError(f"The table has no column {name!r:.60}, {purpose}. {remedy}")

@@ -13,6 +13,9 @@ from numpy.testing import assert_array_equal
 import eckart
 from eckart._io.dialect import Dialect
 from eckart._io.tables.delimited import read_pieces
+from eckart._io.tables.gathering import whole_table
+from eckart._io.tables.matrix_roles import MatrixRoles
+from eckart._io.text import Text
 
 CLEAN = "town,rain,people,sun\nAsh,1.5,2300,-4\nElm,0.25,4100,6\nOak,7,1900,8.5\n"
 VALUES = [[1.5, 2300, -4], [0.25, 4100, 6], [7, 1900, 8.5]]
@@ -59,19 +62,10 @@ SPELLINGS = {
 }
 
 
-def read_table(data):
-    (table,) = read_pieces(io.BytesIO(data), len(data) + 1, Dialect())
-    return table
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        path = tmp_path / "table.CSV"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return eckart.read_matrix(path, **options)
-
-    return read
+def read_table(data, **options):
+    dialect = Dialect(**options)
+    pieces = read_pieces(Text(io.BytesIO(data)), len(data) + 1, dialect, MatrixRoles())
+    return whole_table(pieces, 1, dialect)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -116,7 +110,7 @@ def test_close_calls(text, values, read):
         ("1,2\n" + BARE, "Line 1 .* has 2 cell"),
         ("a\tb\n1,234\t5\n2,345\t7", "'1,234' could have a decimal mark.*--decimal"),
         ("x\n1,5\n2,5", "two cells, or one with a decimal comma"),
-        ("land,2019,2020\nA,5,7\nB,3,4", "Line 1 .* could be column names.*--header"),
+        ("land,2019,2020\nAsh,1500,7\nElm,3,2400", "Line 1 .* could be column names.*--header"),
         (bytes(range(256)) * 9, "not text|no rows of numbers"),
     ],
 )
@@ -126,7 +120,7 @@ def test_refusals_name_the_place(text, message, read):
 
 
 def test_options_settle_what_is_ambiguous(read):
-    years = "land,2019,2020\nA,5,7\nB,3,4"
+    years = "land,2019,2020\nAsh,1500,7\nElm,3,2400"
     assert read(years, header=True).shape == (2, 2)
     assert read(years, header=False).shape == (3, 2)
     assert read("a\n1,234", delimiter=";", decimal=",")[0, 0] == 1.234
@@ -144,7 +138,11 @@ def test_names_labels_and_notes():
     assert [(name, column.to_pylist()) for name, column in table.labels.items()] == [
         ("town", ["Ash", "Elm", "Oak"])
     ]
-    assert len(table.notes) == 2
+    assert table.notes == [
+        "Set aside line 5 ('Total'), as the sum of the rows above.",
+        "Read 5 lines: 1 header, 3 data, 1 set aside.",
+        "Left out as labels: column 'town'.",
+    ]
 
 
 @given(
@@ -163,7 +161,8 @@ def test_whatever_csv_writes_is_read_back_exactly(A, delimiter, header, labels):
     if header:
         writer.writerow(["name"] * labels + [f"c {j}" for j in range(A.shape[1])])
     writer.writerows([f"row {i}"] * labels + [f"{x:.17e}" for x in row] for i, row in enumerate(A))
-    assert_array_equal(read_table(text.getvalue().encode()).values, A)
+    table = read_table(text.getvalue().encode(), header=header, missing="none", keep_totals=True)
+    assert_array_equal(table.values, A)
 
 
 @given(st.text('01,;.\t "\n-ax#', max_size=40))
