@@ -147,9 +147,11 @@ class Torch(Device):
         in_reserve = cuda.memory_reserved(self._device) - cuda.memory_allocated(self._device)
         return float(free + in_reserve)
 
-    def _context(self) -> AbstractContextManager[object]:
-        context: AbstractContextManager[object] = self.xp.no_grad()
-        return context
+    @contextmanager
+    def _context(self) -> Iterator[None]:
+        # Autocast would round the products by which norms and errors are measured.
+        with self.xp.no_grad(), self.xp.autocast(self._device.type, enabled=False):
+            yield
 
     def _out_of_memory(self) -> type[Exception]:
         error: type[Exception] = self.xp.cuda.OutOfMemoryError
@@ -226,7 +228,8 @@ def device_of(A: Any) -> Device | None:
         return Torch(A.device)
     if is_a(A, "cupy", "ndarray"):
         return CuPy(A.device)
-    if is_a(A, "cupyx.scipy.sparse", "spmatrix"):
+    cupy_sparse = sys.modules.get("cupyx.scipy.sparse")
+    if cupy_sparse is not None and cupy_sparse.issparse(A):
         return CuPy(A.data.device)
     return None
 

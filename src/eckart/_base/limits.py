@@ -53,6 +53,14 @@ def address_space_to_spare() -> float:
     return address_space_left() - kernels - WORKING_BYTES
 
 
+def is_compiler_off() -> bool:
+    """Whether Numba has been told not to compile. Kernels that emit LLVM cannot then run at all."""
+    numba = sys.modules.get("numba")
+    if numba is not None:
+        return bool(getattr(getattr(numba, "config", None), "DISABLE_JIT", False))
+    return os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
+
+
 def has_room_for_kernels() -> bool:
     """Whether the compiled kernels are loaded, or can be."""
     return "numba" in sys.modules or address_space_to_spare() > 0

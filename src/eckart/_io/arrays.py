@@ -28,7 +28,11 @@ def is_linear_operator(A: object) -> bool:
 
 def as_matrix(A: Any) -> Any:
     """Return a non-empty matrix of numbers. What is one already is not copied."""
-    if not is_sparse(A) and not is_linear_operator(A):
+    if hasattr(A, "matvec") and hasattr(A, "shape"):
+        from scipy.sparse.linalg import aslinearoperator
+
+        A = aslinearoperator(A)
+    elif not is_sparse(A):
         A = as_numbers(A)
     require_matrix_shape(A.shape)
     return A

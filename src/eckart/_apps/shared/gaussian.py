@@ -13,6 +13,7 @@ import numpy as np
 
 from eckart._base.spans import cut
 from eckart._base.threads import Team
+from eckart._base import limits
 from eckart._base.types import Array
 
 CHUNK = 400_000  # numbers in a batch of small matrices
@@ -89,7 +90,7 @@ def second_moments(forms: Array, constant: int, compiled: bool) -> Array:
     The entry ``z[constant]`` is held at 1, so that row of the result holds the means. ``forms``
     is packed too, and may be overwritten. The ``compiled`` way is faster, but loads Numba.
     """
-    if compiled:
+    if compiled and not limits.is_compiler_off():
         from eckart._engine.kernels.small import invert
 
         invert(forms, layout(forms), np.dtype(float), constant)

@@ -20,12 +20,16 @@ from eckart._engine.operators.storage import Storage
 from eckart._io.arrays import is_sparse
 
 SMALL = 500_000  # entries; up to here a matrix is solved at full precision, by NumPy alone
+# A small LinearOperator is read whole if iterating would take about as many products.
+READ_SIDE = 150
+PRODUCTS_PER_VALUE = 12
 
 
-def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
+def storage_for(A: Any, team: Team, kernels: bool = True, rank: int | None = None) -> Storage:
     """Wrap an array, a sparse matrix or a ``LinearOperator``. Small ones are made dense.
 
     ``kernels`` says whether the compiled kernels may be loaded for an array or a sparse matrix.
+    ``rank`` is how many components are wanted, if that is known.
     """
     small = A.shape[0] * A.shape[1] <= SMALL
     compiled = kernels and not small and limits.has_room_for_kernels()
@@ -38,7 +42,8 @@ def storage_for(A: Any, team: Team, kernels: bool = True) -> Storage:
         A = canonical(A, algebra)
         return Dense(A.toarray(), algebra) if small else Sparse(A, algebra)
     storage = MatrixFree(A, Algebra(team, compiled=not small))
-    return _read_whole(storage) if small else storage
+    is_worth_reading = rank is None or storage.short <= READ_SIDE + PRODUCTS_PER_VALUE * rank
+    return _read_whole(storage) if small and is_worth_reading else storage
 
 
 def _read_whole(storage: MatrixFree) -> Dense:

@@ -68,19 +68,20 @@ class DeviceDense(Storage):
         return _block_width(rank)
 
     def keep(self, dtype: DType | None, budget: int | None = None) -> int:
+        """The budget and the bytes that are returned are the host's, of which this takes none."""
         if dtype is None or dtype != single(dtype):
             self._kept = None
             return 0
         size = self.long * self.short * dtype.itemsize
         ready = self.shift is None and self.weight is None and dtype_of(self._tall) == dtype
-        room = min(self.algebra.device.free_bytes(), budget or np.inf)
+        room = self.algebra.device.free_bytes()
         fits = 2 * size <= room  # as much again is left for the solver's basis
         if self._kept is None and not ready and fits:
             converted = self.algebra.empty(self.long, self.short, dtype)
             for rows, tile in self._tiles(dtype):
                 converted[rows] = tile
             self._kept = converted
-        return 0 if self._kept is None else size
+        return 0
 
     def _tiles(self, dtype: DType) -> Iterator[tuple[slice, Any]]:
         """Yield ``T`` in this type a tile at a time, each with its rows."""

@@ -21,6 +21,7 @@ from eckart._engine.operators.storage import NARROW_RANK, Entrywise, Storage, un
 from eckart._engine.operators.tiles import READ
 from eckart._io.arrays import require_finite
 
+LONG_SUM = 10_000  # terms, whose running sum in single precision would keep too few digits
 RUN = 1 << 16  # stored entries converted at a time
 
 
@@ -183,9 +184,19 @@ class Sparse(Split):
         return Dense(self._A[:, columns].toarray(), self.algebra)
 
     def _stored_product(self, X: Array, *, transposed: bool) -> Array:
-        matrix = self._matrix(X.dtype)
         # A CSC matrix's arrays are those of its transpose in CSR.
-        return matrix.gather(X) if self._is_csr != transposed else matrix.scatter(X)
+        gathers = self._is_csr != transposed
+        dtype = double(X.dtype) if self._sum_length(gathers=gathers) > LONG_SUM else X.dtype
+        matrix = self._matrix(dtype)
+        operand = X if dtype == X.dtype else self.algebra.cast(X, dtype)
+        product = matrix.gather(operand) if gathers else matrix.scatter(operand)
+        return product if dtype == X.dtype else self.algebra.cast(product, X.dtype)
+
+    def _sum_length(self, *, gathers: bool) -> float:
+        """Count the terms in an average entry of a product."""
+        lines = len(self._indptr) - 1
+        entries_of_product = lines if gathers else sum(self.shape) - lines
+        return len(self._data) / entries_of_product
 
     def _stored_sums(self, function: Entrywise) -> Array:
         dtype = double(self.dtype)

@@ -12,6 +12,7 @@ from types import ModuleType
 
 import numpy as np
 
+from eckart._base import limits
 from eckart._base.aligned import aligned
 from eckart._base.threads import Team
 from eckart._base.types import Array, DType
@@ -42,7 +43,7 @@ class TileWork:
 
     def __init__(self, team: Team, compiled: bool) -> None:
         self.team = team
-        self.compiled = compiled
+        self.compiled = compiled and not limits.is_compiler_off()
 
     def over_rows[Value](
         self,

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eckart._base.types import Array
 from eckart._engine.solvers.krylov import Krylov, Ritz
+from eckart._engine.solvers.leading import shows_leading
 from eckart._engine.solvers.problem import Problem
 from eckart._engine.solvers.rank import AboveNoise
 
@@ -94,7 +95,15 @@ def judge(
     if _has_full_cluster(ritz, above_cut, krylov.width, cut, apart, problem.tol):
         can_lock = (ritz.residuals[:needed] <= allowed).all()
         return Judgement(Verdict.LOCK if can_lock else Verdict.GO_ON, count)
-    return Judgement(Verdict.DONE, count)
+
+    shares = np.full(count, problem.tol)
+    if isinstance(problem.rule, AboveNoise):
+        shares[-1] = max(problem.tol, MARKER_TOL)
+    leading = values[:count]
+    in_rounding = floor * np.maximum(np.sqrt(leading), floor) + ritz.noise[needed - 1]
+    allowances = np.maximum(shares * (2 + shares) * leading, 4 * in_rounding)
+    is_leading = shows_leading(krylov, ritz, leading, allowances)
+    return Judgement(Verdict.DONE if is_leading else Verdict.GO_ON, count)
 
 
 def _residuals_to_aim_at(krylov: Krylov, theta: Array, tol: float) -> Array:

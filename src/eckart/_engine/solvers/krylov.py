@@ -45,6 +45,20 @@ class Ritz:
     """About how much of the residual would be left in ``B x / θ``; 1 if all or more."""
 
 
+class _Cycle(NamedTuple):
+    """A run of steps, as the function ``F(λ) = outgoing @ inv(λ - values) @ incoming``.
+
+    For an eigenvector v with value λ, ``vᴴ (its first block) = vᴴ (the block after it) F(λ)``.
+    """
+
+    outgoing: Array
+    values: Array
+    incoming: Array
+
+    def at(self, value: float) -> Array:
+        return np.asarray((self.outgoing / (value - self.values)) @ self.incoming)
+
+
 class Krylov:
     """The decomposition, with vectors that have converged locked in front of it.
 
@@ -86,6 +100,12 @@ class Krylov:
         self._weights = np.empty(0)  # ‖T q‖² for each column: its product rounds in proportion
         self._reach = 0.0  # a guess at ‖B p‖ in the next block, from the last one
 
+        # What has become of the random block that the search started from.
+        self._cycles: list[_Cycle] = []
+        self._cycle_start = 0  # the first column of Q that came after the last restart
+        self._start = np.eye(width)  # its coordinates in Q, as far as they are kept
+        self._is_graded = False  # whether those are of its product with B
+
     @property
     def full(self) -> bool:
         """Whether the basis has no room for another step."""
@@ -122,6 +142,9 @@ class Krylov:
             self._block = self._algebra.combine(active[:, : 2 * width], product, out=self._block)
             self._algebra.copy(self._block, active[:, :width])
             self._forget()
+            self._cycles = [_Cycle(R, np.zeros(width), np.eye(width))]
+            self._start = R
+            self._is_graded = True
 
     def step(self) -> None:
         """Move P into Q, at the price of one product with B."""
@@ -192,6 +215,9 @@ class Krylov:
 
         coupling = self._H[size : size + width, :size] @ kept
         weights = self._weights @ abs(kept) ** 2
+        self._cycles.append(self._cycle(ritz))
+        self._start = kept[: len(self._start)].conj().T @ self._start
+        self._cycle_start = keep
         self._forget()
         self._H[:keep, :keep] = np.diag(ritz.values[:keep])
         self._H[keep : keep + width, :keep] = coupling
@@ -204,6 +230,44 @@ class Krylov:
         self.locked = pairs.values
         self._forget()
         self._block = None
+        self._cycles = []
+        self._cycle_start = 0
+        self._start = np.eye(self.width)
+        self._is_graded = False
+
+    def start_bound(self, ritz: Ritz, value: float) -> Array:
+        """Return F with ``vᴴ Q₁ = vᴴ P F``, for the starting block and any eigenvector of a value."""
+        F = self._cycle(ritz).at(value)
+        for cycle in reversed(self._cycles):
+            F = F @ cycle.at(value)
+        return F
+
+    def start_shares(self, ritz: Ritz, count: int) -> Array:
+        """Return each leading Ritz vector's inner products with the starting vectors."""
+        shares: Array = ritz.coefficients[: len(self._start), :count].conj().T @ self._start
+        if self._is_graded:
+            is_resolved = ritz.values > ritz.noise
+            shares /= np.where(is_resolved, ritz.values, np.inf)[:count, None]
+        return shares
+
+    def whole_spectrum(self, ritz: Ritz) -> Array | None:
+        """Estimate all of B's values, unless a restart has lost the means.
+
+        A random vector has equal shares of all eigenvectors, so a Ritz value stands for as many
+        eigenvalues as its share of the start says (Golub and Meurant, 1994).
+        """
+        if len(self.locked) or self._cycle_start:
+            return None
+        shares = (abs(self.start_shares(ritz, self.size)) ** 2).mean(axis=1)
+        size = len(self.basis)
+        ends = (size * shares.cumsum()).round().clip(max=size).astype(int)
+        ends[-1] = size
+        return np.repeat(ritz.values, np.diff(ends, prepend=0))
+
+    def _cycle(self, ritz: Ritz) -> _Cycle:
+        first_block = slice(self._cycle_start, self._cycle_start + self.width)
+        incoming = ritz.coefficients[first_block].conj().T
+        return _Cycle(self._along_next_block(ritz.coefficients), ritz.values, incoming)
 
     def _append(self, W: Array, removed: Array | float = 0.0) -> Factored:
         """Orthonormalise ``W``, and make it the next block."""

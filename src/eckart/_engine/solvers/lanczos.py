@@ -2,9 +2,9 @@
 
 It departs from the textbook in three ways.
 
-- Small residuals do not prove that values are the leading ones. A block finds only as many
-  copies of a repeated value as it is wide, so a cluster of that width is locked and the search
-  goes on from fresh vectors.
+- Small residuals do not prove that values are the leading ones, so the search goes on until
+  ``leading`` has evidence of that. A block finds only as many copies of a repeated value as it is
+  wide, so a cluster of that width is locked and the search goes on from fresh vectors.
 - TᴴT squares the condition number. Each Ritz pair carries an estimate of its rounding error.
   Where that hides a wanted value, single precision gives way to double, and in double the large
   values are locked, which takes their rounding error with them.
@@ -25,13 +25,14 @@ from eckart._engine.solvers.convergence import MARGINS, Attempt, Verdict, judge
 from eckart._engine.solvers.finish import finish
 from eckart._engine.solvers.krylov import Eigenpairs, Krylov, Ritz
 from eckart._engine.solvers.problem import Factors, Problem, require_room
-from eckart._engine.solvers.rank import Fixed
+from eckart._engine.solvers.rank import AboveNoise, Fixed
 
 BASIS_BYTES = 600_000_000  # the cap, unless the rank itself needs more
 MAX_STEPS = 4000
 USUAL_RANK = 50  # what the block is sized for when the rank is not known
 LEAST_BLOCKS = 12  # that the short side must have room for
 FIRST_LOOK = 1.3  # times the rank: a smaller basis has not converged
+RANK_MARGIN = 1.25  # over a rank that is estimated from random vectors
 EIGH_WORK = 24  # time of a j x j eigenproblem over j³, in the units of Storage.work
 
 
@@ -106,6 +107,9 @@ class Lanczos:
             values = np.sort(np.append(krylov.locked, ritz.values))[::-1]
             wanted = problem.wanted(values, krylov.dtype)
             verdict, settled = judge(problem, krylov, ritz, values, wanted, attempt)
+            if verdict is not Verdict.GO_ON and self._finds_wider_signal(krylov, ritz, wanted):
+                verdict = Verdict.GO_ON
+                wanted = None
             target = wanted or max(target, len(values))
 
             if verdict is Verdict.DONE or (wanted and krylov.steps >= MAX_STEPS):
@@ -125,6 +129,25 @@ class Lanczos:
                 self._restart_if_full(krylov, ritz, target)
             last_look = _Look(krylov.steps, settled)
         return self._whole_space()
+
+    def _finds_wider_signal(self, krylov: Krylov, ritz: Ritz, wanted: int | None) -> bool:
+        """Whether the noise rule would keep far more of the whole spectrum than of its top.
+
+        Many equal values pass for noise until the last of them is reached. If so, the problem is
+        made to ask for that many.
+        """
+        problem = self._problem
+        if not isinstance(problem.rule, AboveNoise) or not wanted:
+            return False
+        spectrum = krylov.whole_spectrum(ritz)
+        if spectrum is None:
+            return False
+        noise = problem.noise(krylov.dtype)
+        likely_rank = problem.rule.count(spectrum, leftover=0.0, noise=noise) or 0
+        if likely_rank <= 2 * (wanted + krylov.width):
+            return False
+        problem.at_least = min(math.ceil(RANK_MARGIN * likely_rank), len(spectrum) // 2 + 1)
+        return True
 
     def _new_krylov(self, target: int) -> Krylov:
         problem = self._problem
@@ -150,7 +173,7 @@ class Lanczos:
         op = self._problem.op
         known = values[: max(settled, 1)]
         least_rank = self._problem.rule.at_least(known, op.moments.total or 0)
-        if max(least_rank, settled) > self._give_up_at:
+        if max(least_rank, settled, self._problem.at_least) > self._give_up_at:
             return True
         require_room(op.shape, min(least_rank, self._normal.short), op.dtype, op.held_rows)
         return False
@@ -166,12 +189,15 @@ class Lanczos:
         if least <= krylov.basis.shape[1]:
             return True
         column_bytes = short * krylov.dtype.itemsize
-        memory.require(
-            least * column_bytes + self._set_aside,
-            f"The basis for rank {target:,}",
-            "Lower the rank, or allow more.",
-            budget,
-        )
+        if isinstance(krylov.basis, np.ndarray):
+            memory.require(
+                least * column_bytes + self._set_aside,
+                f"The basis for rank {target:,}",
+                "Lower the rank, or allow more.",
+                budget,
+            )
+        else:
+            budget = None  # which is for the host's memory, and a device reports its own lack
         room = BASIS_BYTES if budget is None else min(BASIS_BYTES, budget - self._set_aside)
         without_restarts = 5 * target + 12 * width
         affordable = min(without_restarts, room // column_bytes)

@@ -59,6 +59,11 @@ class Problem:
             return [double(dtype)]
         return [single(dtype), double(dtype)]
 
+    def noise(self, precision: DType) -> float:
+        """The sum of estimated squares that cannot be told from zero."""
+        moments = self.op.moments
+        return max(moments.resolution / 100, 10 * eps(precision) * (moments.total or 0.0))
+
     def wanted(self, squares: Array, precision: DType) -> int | None:
         """How many vectors to propose, judging by estimates of the leading squared values.
 
@@ -66,11 +71,8 @@ class Problem:
         """
         if isinstance(self.rule, Fixed):
             return self.rule.count(squares, leftover=0.0, noise=0.0)
-        moments = self.op.moments
-        total = moments.total or 0.0
-        leftover = max(total - squares.sum(), 0.0)
-        noise = max(moments.resolution / 100, 10 * eps(precision) * total)
-        count = self.rule.count(squares, leftover, noise)
+        leftover = max((self.op.moments.total or 0.0) - squares.sum(), 0.0)
+        count = self.rule.count(squares, leftover, self.noise(precision))
         if count is None:
             return len(squares) if len(squares) == self.op.short else None
         if isinstance(self.rule, AboveNoise):

@@ -119,7 +119,8 @@ class Input(ExitStack):
         A = self._loaded()
         if self._device is None:
             A = to_host(A)
-            return storage_for(A, self.team, kernels=self._repays_kernels(A))
+            rank = self.options.fixed_rank(self.shape)
+            return storage_for(A, self.team, kernels=self._repays_kernels(A), rank=rank)
         from eckart._engine.operators.device import DeviceAlgebra
         from eckart._engine.operators.on_device import on_device
 
