@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eckart._base import limits
 from eckart._base.spans import cut
 from eckart._base.threads import Team
-from eckart._base import limits
 from eckart._base.types import Array
 
 CHUNK = 400_000  # numbers in a batch of small matrices

@@ -236,7 +236,7 @@ class Krylov:
         self._is_graded = False
 
     def start_bound(self, ritz: Ritz, value: float) -> Array:
-        """Return F with ``vᴴ Q₁ = vᴴ P F``, for the starting block and any eigenvector of a value."""
+        """Return F with ``vᴴ Q₁ = vᴴ P F``, for the first block and any eigenvector of a value."""
         F = self._cycle(ritz).at(value)
         for cycle in reversed(self._cycles):
             F = F @ cycle.at(value)
