@@ -179,6 +179,14 @@ class Algebra(TileWork):
 
         self.for_tiles(scale_tile, A)
 
+    def lengths(self, A: Array) -> Array:
+        """Measure the length of each column."""
+
+        def squares_in_tile(rows: slice) -> Array:
+            return np.asarray(np.einsum("ij,ij->j", A[rows].conj(), A[rows]).real)
+
+        return np.sqrt(add_up(self.for_tiles(squares_in_tile, A)))
+
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
         """Measure the length of each column of ``Z - V * s``."""
         factors = s.astype(Z.dtype)

@@ -25,6 +25,7 @@ PIECE_WORK = 4e9  # a thread looks for Ctrl-C at least this often (0.1 s)
 TILE_BYTES = 1 << 19  # a tile that is worked on twice stays in the second-level cache
 MIN_TILE_ROWS = 64  # however long the rows are
 KERNEL_GRAM_ROWS = 256  # the height of tile at which the kernel forms a Gram matrix at full speed
+BLAS_SIDE = 192  # from here on in every direction, BLAS's packing pays and beats the kernels
 SUM_ROWS = 1 << 16  # longer sums are taken in two stages, to keep their rounding small
 
 LONG_ROW = 256  # NumPy's elementwise loops need rows of this many entries to reach their speed
@@ -96,7 +97,8 @@ class TileWork:
 
     def multiply(self, A: Array, B: Array, out: Array, add: bool = False) -> None:
         """Compute ``out = A @ B``, or with ``add`` ``out += A @ B``."""
-        kernels = self._kernels_for(A, B, out)
+        is_blas_shape = min(A.shape[0], *B.shape) >= BLAS_SIDE
+        kernels = None if is_blas_shape else self._kernels_for(A, B, out)
         if kernels is not None:
             job = kernels.ADD if add else kernels.SET
             kernels.multiplier(A.dtype)(A, B, out, job)

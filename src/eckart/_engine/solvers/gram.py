@@ -9,8 +9,8 @@ import numpy as np
 from eckart._base import memory
 from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.operator import FormedGram
+from eckart._engine.solvers.eigenpairs import Eigenpairs, descending_eigh
 from eckart._engine.solvers.finish import finish
-from eckart._engine.solvers.krylov import Eigenpairs
 from eckart._engine.solvers.lanczos import Lanczos
 from eckart._engine.solvers.problem import Factors, Problem
 from eckart._engine.solvers.rank import Fixed
@@ -86,8 +86,7 @@ class Gram:
                 return pairs
         if self._all_pairs is None:
             precise = gram.astype(double(gram.dtype), copy=False)
-            values, vectors = algebra.team.lapack(lambda: np.linalg.eigh(precise), 3 * size**3)
-            self._all_pairs = Eigenpairs(values[::-1].clip(0), vectors[:, ::-1])
+            self._all_pairs = descending_eigh(precise, algebra.team)
         values, vectors = self._all_pairs
         count = size if self._takes_all else problem.wanted(values, gram.dtype)
         return Eigenpairs(values[:count], vectors[:, :count].astype(gram.dtype, order="C"))

@@ -13,6 +13,7 @@ import numpy as np
 
 from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.operator import Normal
+from eckart._engine.solvers.eigenpairs import Eigenpairs, descending_eigh
 from eckart._engine.solvers.orthonormal import Factored, orthonormalise
 
 NEAR_ROUNDING = 1e-11  # below this tolerance the basis must be as orthonormal as arithmetic allows
@@ -21,13 +22,6 @@ WORTH_PROBING = 1_000_000  # entries of a basis, which must also have PROBED_BLO
 PROBED_BLOCKS = 6
 STEEP = 100  # in rounding errors of the largest value
 REACH_MARGIN = 1.25  # over a block's typical length; on a dozen real spectra that never fell short
-
-
-class Eigenpairs(NamedTuple):
-    """Eigenvalues of B, largest first, and their vectors as columns."""
-
-    values: Array
-    vectors: Array
 
 
 @dataclass
@@ -181,9 +175,7 @@ class Krylov:
         """Solve the small eigenproblem of H, and estimate the errors of its answers."""
         size = self.size
         H = self._H[:size, :size]
-        values, vectors = self._algebra.team.lapack(lambda: np.linalg.eigh(H), 3 * size**3)
-        values = values[::-1].clip(0)
-        coefficients = vectors[:, ::-1]
+        values, coefficients = descending_eigh(H, self._algebra.team)
         residuals = np.linalg.norm(self._along_next_block(coefficients), axis=0)
 
         largest = max(values[0], *self.locked[:1], self._normal.cancelled**2)

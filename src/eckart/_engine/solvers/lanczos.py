@@ -22,8 +22,9 @@ from eckart._base import memory
 from eckart._base.types import Array, single
 from eckart._engine.operators.operator import Normal
 from eckart._engine.solvers.convergence import MARGINS, Attempt, Verdict, judge
+from eckart._engine.solvers.eigenpairs import Eigenpairs
 from eckart._engine.solvers.finish import finish
-from eckart._engine.solvers.krylov import Eigenpairs, Krylov, Ritz
+from eckart._engine.solvers.krylov import Krylov, Ritz
 from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.rank import AboveNoise, Fixed
 

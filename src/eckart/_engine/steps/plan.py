@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 
 from eckart._base import memory
-from eckart._base.types import eps
+from eckart._base.types import double, eps
+from eckart._engine.operators.centred import Centred
 from eckart._engine.operators.gram import GramOperator
 from eckart._engine.operators.operator import Operator
 from eckart._engine.options import Options
@@ -17,9 +18,11 @@ from eckart._engine.solvers.gram import Gram
 from eckart._engine.solvers.lanczos import Lanczos
 from eckart._engine.solvers.problem import Problem, Solver
 from eckart._engine.solvers.rank import AboveNoise, Fixed, Rule, WithinError
+from eckart._engine.solvers.whole import Whole
 from eckart._engine.steps.read import Input
 
 TINY = 2500  # entries; LAPACK is done before another solver has set up
+LAPACK_WORK = 8e6  # long² times short, up to which LAPACK's own SVD is the quickest
 # A small matrix is expected to come out to many digits whatever `tol` allows. A Gram matrix
 # holds half of them.
 SMALL_GRAM_TOL = 1e-8
@@ -80,8 +83,13 @@ def _by_cost(problem: Problem) -> Iterator[Solver]:
     lapack_fits = op.on_host and memory.fits(lapack_memory, problem.budget)
     is_tiny = op.long * op.short <= TINY
     most_of_a_squarish = rank > op.short / 2 and op.long < 4 * op.short
+    # In single precision, `Gram` takes a tall matrix apart in half the time and memory.
+    all_of_a_dense = rank == op.short and op.fast_gram and op.dtype == double(op.dtype)
     if lapack_fits and (is_tiny or most_of_a_squarish):
-        yield Exact(problem)
+        yield from _whole_solvers(problem)
+        return
+    if all_of_a_dense and op.on_host:
+        yield from _whole_solvers(problem)
         return
 
     limit = _lanczos_limit(problem)
@@ -97,6 +105,15 @@ def _by_cost(problem: Problem) -> Iterator[Solver]:
             yield Exact(problem) if prefers_lapack else Lanczos(problem)
     if lapack_fits and op.fast_gram:
         yield Exact(problem)
+
+
+def _whole_solvers(problem: Problem) -> Iterator[Solver]:
+    """Those that find every triplet at once, to full precision."""
+    op = problem.op
+    if isinstance(op, Centred) and op.long**2 * op.short > LAPACK_WORK:
+        problem.tol = 0.0
+        yield Whole(problem, op)
+    yield Exact(problem)
 
 
 def _lanczos_limit(problem: Problem) -> float:

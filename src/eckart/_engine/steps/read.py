@@ -20,6 +20,7 @@ from eckart._base.threads import Team, default_threads
 from eckart._base.types import result_type
 from eckart._engine.operators.in_memory import SMALL, storage_for
 from eckart._engine.operators.storage import Storage
+from eckart._engine.operators.tiles import BLAS_SIDE
 from eckart._engine.options import Options
 from eckart._engine.solvers.problem import require_room
 from eckart._io.arrays import is_linear_operator, is_sparse
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # spectrum they save more, so these are half of what was measured.
 DENSE_REPAYING_WORK = 4e9
 SPARSE_REPAYING_WORK = 1.2e8
+SQUARISH = 8  # up to this ratio of the sides, a whole SVD spends much of its time in LAPACK
 USUAL_RANK = 30  # assumed where the rank is not known, and about the spare vectors of any solve
 
 
@@ -76,6 +78,11 @@ class Input(ExitStack):
         self._device = None if on_host else device
         self.streamed = not on_host and device is None and self._is_beyond_memory()
         """Whether the matrix is read block by block in each pass."""
+        short, long = sorted(self.shape)
+        is_whole = options.fixed_rank(self.shape) == short and not self.streamed
+        is_squarish = short >= BLAS_SIDE and long < SQUARISH * short
+        self._is_blas_work = is_whole and is_squarish and not is_sparse(self.given)
+        """Whether it is all LAPACK and wide products, which BLAS's own threads do best."""
 
     def _choose_device(self) -> Device | None:
         """The device that was asked for, or else the accelerator that the matrix is on."""
@@ -96,9 +103,10 @@ class Input(ExitStack):
         return is_stored(self.given) and not memory.holds(self.given.nbytes, self.budget)
 
     def __enter__(self) -> Self:
-        threads = self.options.threads or (1 if self.small else default_threads())
+        is_brief = self.small and not self._is_blas_work
+        threads = self.options.threads or (1 if is_brief else default_threads())
         progress = Progress(self.options.progress)
-        if is_linear_operator(self.given) or self._device is not None:
+        if is_linear_operator(self.given) or self._device is not None or self._is_blas_work:
             # A LinearOperator's products are the user's own code, which keeps its BLAS threads.
             # So does the little that is left to the host beside a device.
             team = Team(1, progress, blas_threads=threads)
@@ -142,6 +150,8 @@ class Input(ExitStack):
 
     def _repays_kernels(self, A: Any) -> bool:
         """Whether the compiled kernels will save more time than they take to load."""
+        if self._is_blas_work:
+            return False
         if not self.options.once or is_linear_operator(A):
             return True
         rank = self.options.fixed_rank(self.shape) or USUAL_RANK
