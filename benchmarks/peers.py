@@ -6,7 +6,7 @@ Every call computes both sets of vectors, as eckart does, and returns the values
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -63,6 +63,8 @@ class Peers:
     def ladders(self) -> list[Ladder]:
         """List every peer, the usual winners first."""
         found = [self._svds_ladder("propack"), self._svds_ladder("arpack")]
+        if self.matrix.dtype != np.float32 and self.accuracy == USUAL_ACCURACY:
+            found.append(self._by_tolerance("ARPACK float32", self._single_arpack))
         if self._allows_randomized:
             extras = sorted({OVERSAMPLES, self.rank})
             found += [self._randomized_ladder(extra) for extra in extras]
@@ -120,6 +122,11 @@ class Peers:
         A = self._prepared(self.matrix)
         _, s, _ = svds(A, self.rank, solver=solver, tol=tol, maxiter=limits.get(solver), rng=0)
         return s
+
+    def _single_arpack(self, tol: float) -> np.ndarray:
+        """Converting the matrix is part of the time, as it is for eckart."""
+        single = replace(self, matrix=self.matrix.astype(np.float32))
+        return single._svds("arpack", tol)
 
     def _randomized(self, extra: int, n_iter: int) -> np.ndarray:
         A = self._prepared(self.matrix)

@@ -24,6 +24,7 @@ def kernel(tmp_path, monkeypatch):
     def forget():
         limits._group_folders.cache_clear()
         limits._cpu_quota.cache_clear()
+        limits._memory_limits.cache_clear()
 
     def lay_out(groups, mounts, files):
         lines = [

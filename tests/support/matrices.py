@@ -1,6 +1,7 @@
 """Seeded matrices with known structure."""
 
 import numpy as np
+from hypothesis import strategies as st
 from scipy import sparse
 
 
@@ -42,3 +43,15 @@ def sparse_with_spectrum(rows, columns, values, seed=0):
     index = np.arange(len(values))
     diagonal = sparse.csr_array((values, (index, index)), (rows, columns))
     return rotations(rows) @ rotations(rows) @ diagonal @ rotations(columns)
+
+
+@st.composite
+def spectra(draw, count):
+    """Plateaus, slopes and cliffs."""
+    values, level = [], 1.0
+    for _ in range(draw(st.integers(1, 4))):
+        slope = draw(st.sampled_from([1, 1 - 1e-9, 0.999, 0.97, 0.6]))
+        values.extend(level * slope ** np.arange(draw(st.integers(1, 45))))
+        level = values[-1] * draw(st.sampled_from([0.98, 0.5, 1e-3, 1e-7]))
+    tail = draw(st.sampled_from([0, level])) * np.linspace(1, 0.1, count)
+    return np.r_[values, tail][:count]

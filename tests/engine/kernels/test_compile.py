@@ -1,4 +1,8 @@
-"""A damaged cache of compiled kernels is made again."""
+"""A damaged cache of kernels is made again, and a compiler that is off is done without."""
+
+import os
+import subprocess
+import sys
 
 import numba
 import pytest
@@ -21,3 +25,15 @@ def test_a_cut_file_is_replaced(ending, kept_bytes, tmp_path, monkeypatch):
     again = kernel(doubled, "int64(int64)")
     assert again(5) == 10
     assert again.stats.cache_hits.total() == 1
+
+
+def test_the_engine_works_with_the_compiler_switched_off():
+    program = """if True:
+        import eckart, numpy as np, scipy.sparse as sp
+        A = sp.random_array((2000, 400), density=0.02, rng=0)
+        expected = np.linalg.svdvals(A.toarray())[:3]
+        for matrix in A, A.toarray():
+            np.testing.assert_allclose(eckart.svd(matrix, 3).s, expected, rtol=1e-4)
+    """
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from matrices import sparse_with_spectrum, with_spectrum
+from matrices import sparse_with_spectrum, spectra, with_spectrum
 from numpy.testing import assert_allclose
 from promise import assert_promise, prepared
 from scipy import sparse
@@ -29,18 +29,6 @@ def test_small_matrices_with_ties_and_zeros(A, size, method, center, scale, data
     rank = data.draw(st.integers(1, min(A.shape)))
     result = eckart.svd(A, rank, center=center, scale=scale, method=method)
     assert_promise(prepared(A, center, scale), result)
-
-
-@st.composite
-def spectra(draw, count):
-    """Plateaus, slopes and cliffs."""
-    values, level = [], 1.0
-    for _ in range(draw(st.integers(1, 4))):
-        slope = draw(st.sampled_from([1, 1 - 1e-9, 0.999, 0.97, 0.6]))
-        values.extend(level * slope ** np.arange(draw(st.integers(1, 45))))
-        level = values[-1] * draw(st.sampled_from([0.98, 0.5, 1e-3, 1e-7]))
-    tail = draw(st.sampled_from([0, level])) * np.linspace(1, 0.1, count)
-    return np.r_[values, tail][:count]
 
 
 @settings(max_examples=40)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matrices import counts, sparse_with_spectrum, with_spectrum
 from promise import assert_promise, prepared
+from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 import eckart
@@ -78,3 +79,38 @@ def test_growing_the_rank_reuses_the_work():
 def test_a_zero_matrix_has_rank_zero(choice):
     assert eckart.svd(np.zeros((5, 4)), **choice).rank == 0
     assert eckart.svd(0 * counts(), **choice).rank == 0
+
+
+@pytest.mark.parametrize(("count", "size"), [(225, 4), (100, 10), (60, 15)])
+def test_auto_finds_a_signal_of_many_equal_values(count, size):
+    A = np.kron(np.eye(count), np.ones((size, size)))
+    A += 1e-3 * np.random.default_rng(0).standard_normal(A.shape)
+    assert eckart.svd(A, "auto").rank == count
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+@pytest.mark.parametrize("center", [False, True])
+@pytest.mark.parametrize("options", [{"error": 0}, {"rank": 40, "tol": 0}], ids=str)
+def test_nothing_left_out_of_one_hot_columns(options, center, dtype):
+    rng = np.random.default_rng(0)
+    A = sparse.hstack(
+        [
+            sparse.eye_array(levels, format="csr")[rng.integers(levels, size=12_000)]
+            for levels in (3, 12, 40)
+        ],
+        format="csr",
+        dtype=dtype,
+    )
+    result = eckart.svd(A, center=center, **options)
+    assert result.rank == options.get("rank", 52 if center else 53)
+    assert_promise(prepared(A, center), result, tol=options.get("tol", 1e-3))
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+@pytest.mark.parametrize("wide", [False, True])
+def test_the_error_beside_long_sums_in_single_precision(layout, wide):
+    dense = (100 + np.random.default_rng(0).random((300_000, 3))).astype("f")
+    s = np.linalg.svdvals(dense.astype(float))
+    A = sparse.csr_array(dense.T if wide else dense).asformat(layout)
+    expected = np.linalg.norm(s[1:]) / np.linalg.norm(s)
+    assert eckart.svd(A, 1).error == pytest.approx(expected, rel=1e-2)

@@ -10,7 +10,8 @@ import eckart
     ("matrix", "rank", "method"),
     [
         (lambda: decaying(30, 20), 3, "exact"),
-        (lambda: decaying(300, 200), None, "exact"),
+        (lambda: decaying(150, 100), None, "exact"),
+        (lambda: decaying(300, 200), None, "gram"),
         (lambda: decaying(8000, 100), 10, "gram"),
         (lambda: decaying(100, 8000), 10, "gram"),
         (lambda: decaying(1100, 1000), 10, "lanczos"),

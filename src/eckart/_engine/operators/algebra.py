@@ -17,6 +17,7 @@ from eckart._base.devices import dtype_of
 from eckart._base.types import Array, DType, double
 from eckart._engine.operators.tiles import READ, SUM_ROWS, TILE_BYTES, TileWork, joined
 
+BRIEF_WORK = 3e6  # multiply-adds that BLAS has done before the tiles would have been shared out
 FULL_SPEED_ROWS = 16  # the kernels need results of this many rows to reach their speed
 TRIANGLE_COLUMNS = 32  # beyond this many, ``Aᴴ @ A`` is worth computing as one triangle only
 MIN_SCRATCH_ROWS = 1024  # at a time, where a product overwrites its own operand
@@ -69,6 +70,9 @@ class Algebra(TileWork):
 
     def copy(self, A: Array, out: Array) -> Array:
         """Copy ``A`` into ``out``, and return that."""
+        if A.nbytes <= TILE_BYTES:
+            np.copyto(out, A)
+            return out
         self.for_tiles(lambda rows: np.copyto(out[rows], A[rows]), A)
         return out
 
@@ -90,6 +94,8 @@ class Algebra(TileWork):
 
     def inner(self, A: Array, B: Array) -> Array:
         """Compute the small matrix ``Aᴴ @ B``, summed in double precision."""
+        if A.size * B.shape[1] <= BRIEF_WORK and len(A) <= SUM_ROWS:
+            return np.asarray(A.conj().T @ B, double(B.dtype))
         if A is B and A.size > SUM_ROWS:
             views = joined(A, length=FULL_SPEED_ROWS + A.shape[1] - 1)
             if len(views) > 1:
@@ -132,6 +138,8 @@ class Algebra(TileWork):
 
         Without ``add``, ``out`` may be the leading columns of ``A`` itself.
         """
+        if A.size * S.shape[1] <= BRIEF_WORK:
+            return _brief_product(A, S, out, add)
         S = self.cast(S, A.dtype)
         row_work = A.shape[1] * max(S.shape[1], READ)
         if out is None:
@@ -181,14 +189,14 @@ class Algebra(TileWork):
 
     def lengths(self, A: Array) -> Array:
         """Measure the length of each column."""
-
-        def squares_in_tile(rows: slice) -> Array:
-            return np.asarray(np.einsum("ij,ij->j", A[rows].conj(), A[rows]).real)
-
-        return np.sqrt(add_up(self.for_tiles(squares_in_tile, A)))
+        if A.nbytes <= TILE_BYTES:
+            return np.sqrt(_squared_lengths(A))
+        return np.sqrt(add_up(self.for_tiles(lambda rows: _squared_lengths(A[rows]), A)))
 
     def distances(self, Z: Array, V: Array, s: Array) -> Array:
         """Measure the length of each column of ``Z - V * s``."""
+        if Z.nbytes <= TILE_BYTES:
+            return self.lengths(V * s.astype(Z.dtype) - Z)
         factors = s.astype(Z.dtype)
 
         def squares_in_tile(rows: slice) -> Array:
@@ -198,8 +206,7 @@ class Algebra(TileWork):
             for (z, per_row), (v, _) in zip(z_views, v_views, strict=True):
                 difference = v * np.tile(factors, per_row)
                 difference -= z
-                squares = np.einsum("ij,ij->j", difference.conj(), difference).real
-                total += squares.reshape(per_row, -1).sum(axis=0)
+                total += _squared_lengths(difference).reshape(per_row, -1).sum(axis=0)
             return total
 
         return np.sqrt(add_up(self.for_tiles(squares_in_tile, Z)))
@@ -227,6 +234,21 @@ class Algebra(TileWork):
         return peaks
 
 
+def _brief_product(A: Array, S: Array, out: Array | None, add: bool) -> Array:
+    """``Algebra.combine`` in one call of BLAS. NumPy allows for an ``out`` that overlaps ``A``."""
+    S = S.astype(A.dtype, copy=False)
+    if out is None:
+        out = aligned((len(A), S.shape[1]), A.dtype)
+    if add:
+        out += A @ S
+        return out
+    return np.matmul(A, S, out=out)
+
+
+def _squared_lengths(A: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->j", A.conj(), A).real, float)
+
+
 def _largest_magnitudes(A: Array) -> Array:
     """Find the largest magnitude in each column."""
     candidates = [view.max(axis=0).reshape(per_row, -1) for view, per_row in joined(abs(A))]
@@ -248,7 +270,8 @@ def mirrored(upper: Array) -> Array:
         beyond = slice(strip.stop, None)
         upper[beyond, strip] = upper[strip, beyond].conj().T
         square = upper[strip, strip]
-        square[...] = np.triu(square) + np.triu(square, k=1).conj().T
+        is_below = np.tri(len(square), k=-1, dtype=bool)
+        np.copyto(square, square.conj().T, where=is_below)
     return upper
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eckart._base.aligned import aligned
 from eckart._base.types import Array, DType, double
-from eckart._engine.operators.algebra import add_up, mirrored
+from eckart._engine.operators.algebra import BRIEF_WORK, add_up, mirrored
 from eckart._engine.operators.dense_tiles import DenseTiles, Tiles
 from eckart._engine.operators.storage import Entrywise, unchanged
 from eckart._engine.operators.tiles import KERNEL_GRAM_ROWS, READ, SUM_ROWS
@@ -32,6 +32,8 @@ class Dense(DenseTiles):
         return self._A.size
 
     def times(self, X: Array) -> Array:
+        if (T := self._brief(X.shape[1], X.dtype)) is not None:
+            return np.asarray(T @ X)
         Y = self.algebra.empty(self.long, X.shape[1], X.dtype)
 
         def multiply_share(tiles: Tiles) -> None:
@@ -42,6 +44,9 @@ class Dense(DenseTiles):
         return Y
 
     def adjoint(self, Y: Array) -> Array:
+        if (T := self._brief(Y.shape[1], Y.dtype)) is not None:
+            return np.asarray(T.conj().T @ Y)
+
         # The conjugate of Tᵀ conj(Y), so that no tile is copied to conjugate it.
         def add_tile(rows: slice, tile: Array, total: Array) -> None:
             self.algebra.multiply(tile.T, Y[rows].conj(), total, add=True)
@@ -60,6 +65,8 @@ class Dense(DenseTiles):
         return self._sum_over_tiles(add_tile, X.shape[1], X.dtype, height=height)
 
     def gram(self, dtype: DType) -> Array:
+        if (T := self._brief(self.short // 2, dtype)) is not None:
+            return np.asarray(T.conj().T @ T)
         by_kernel = self.algebra.has_kernels(dtype)
 
         def add_tile(rows: slice, tile: Array, total: Array) -> None:
@@ -73,6 +80,11 @@ class Dense(DenseTiles):
         threads = max(2, self.long // self.short)
         upper = self._sum_over_tiles(add_tile, self.short, dtype, height=height, threads=threads)
         return mirrored(upper)
+
+    def _brief(self, width: int, dtype: DType) -> Array | None:
+        """Return ``T``, if one call of BLAS is the quickest way to a product of this width."""
+        is_brief = self._A.size * width <= BRIEF_WORK and self.long <= SUM_ROWS
+        return self._ready(dtype) if is_brief and not self.algebra.compiled else None
 
     def _sum_over_tiles(
         self,
@@ -122,6 +134,8 @@ class Dense(DenseTiles):
         return sum(self._over_tiles(sum_share, dtype, entry_work=len(right) + READ, height=height))
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
+        if not sums and (T := self._brief(READ, self.dtype)) is not None:
+            return _sum_of_squares(T), None
         if not sums:
             squared_norm, _ = self._in_memory_order()._measure(self.dtype, [], norm=True)
             return squared_norm, None

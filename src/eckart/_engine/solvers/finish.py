@@ -12,6 +12,7 @@ from eckart._engine.solvers.orthonormal import orthonormalise
 from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.signs import turn_upright
 
+SOLVED_ROUNDINGS = 4
 SIGNS_FIRST = 100_000  # entries of U from which a pass over it costs more than a look at V
 
 
@@ -42,15 +43,26 @@ def finish(problem: Problem, X: Array, method: str) -> Factors:
     left = orthonormalise(algebra, U, problem.rng)
 
     core = left.R @ right.whitener
-    core_U, s, core_Vt = algebra.team.lapack(lambda: _graded_svd(core), 4 * count**3)
-    left_mix = _unitary(core_U)
-    right_mix = _unitary(core_Vt.conj().T)
+    if _is_solved(core):
+        s = core.diagonal().real.copy()
+        left_mix = right_mix = np.eye(count)
+    else:
+        core_U, s, core_Vt = algebra.team.lapack(lambda: _graded_svd(core), 4 * count**3)
+        left_mix = _unitary(core_U)
+        right_mix = _unitary(core_Vt.conj().T)
     algebra.combine(V, right.whitener @ right_mix, out=V)
     if not op.wide and op.long * count > SIGNS_FIRST:
         # The check then finds the signs right, and need not go through U for them.
         left_mix = left_mix * turn_upright(algebra, V, np.zeros(count))
     algebra.combine(U, left.whitener @ left_mix, out=U)
     return Factors(U, s, V, method)
+
+
+def _is_solved(core: Array) -> bool:
+    """Whether the core is diagonal to rounding, and descending. LAPACK could only blur that."""
+    s = core.diagonal().real
+    allowed = SOLVED_ROUNDINGS * eps(core.dtype) * s[0]
+    return bool(abs(core - np.diag(s)).max() <= allowed and (s[1:] <= s[:-1]).all())
 
 
 def _graded_svd(core: Array) -> tuple[Array, Array, Array]:

@@ -27,6 +27,8 @@ def shows_leading(krylov: Krylov, ritz: Ritz, wanted: Array, allowances: Array) 
     ``wanted`` are the leading estimates, locked ones included. One that is missing among close
     values changes nothing, so it is sought above the lowest gap, and in each cluster above that.
     """
+    if wanted[0] == 0:  # only a matrix of zeros takes random vectors to zero
+        return True
     ceilings = wanted + allowances
     below_gaps = np.flatnonzero(wanted[:-1] > ceilings[1:]) + 1
     lowest = below_gaps[-1] if len(below_gaps) else 0

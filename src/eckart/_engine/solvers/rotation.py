@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from eckart._base.types import Array, eps, single
-from eckart._engine.operators.algebra import Algebra
+from eckart._engine.operators.algebra import Algebra, mirrored
 from eckart._engine.solvers.eigenpairs import descending_eigh
 
 SMALL_ANGLE = 1e-6
@@ -26,7 +26,8 @@ def make_orthogonal(algebra: Algebra, B: Array, V: Array) -> Array | None:
     """
     rounding = ORTHOGONAL_ROUNDINGS * eps(B.dtype)
     for _ in range(MAX_ROUNDS):
-        gram = algebra.inner(B, B)
+        # Only a matrix that is exactly Hermitian gives angles that make a rotation.
+        gram = mirrored(algebra.inner(B, B))
         lengths, cosines, angles = _geometry(gram)
         worst_cosine = float(cosines.max())
         if worst_cosine <= rounding:

@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from eckart._base.types import Array, double, eps
+from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.algebra import Algebra
 from eckart._engine.operators.centred import Centred
 from eckart._engine.solvers.eigenpairs import descending_eigh
@@ -26,6 +26,16 @@ from eckart._engine.solvers.rotation import make_orthogonal
 RESOLVED = 1e-3  # at this share of the largest value, a Gram matrix has lost six digits
 SOUND_ROUNDINGS = 10  # how far squaring may magnify the rounding of a column that is left alone
 NEGLIGIBLE_ROUNDINGS = 8  # of the largest value: a column this short is only rounding
+PROBES = 2
+PROBE_ROUNDINGS = 32
+
+
+def working_memory(shape: tuple[int, int], dtype: DType, rank: int) -> int:
+    """The bytes of the square matrices, and of the long factor unless that is the result."""
+    short, long = sorted(shape)
+    is_result = rank == short and dtype == double(dtype)
+    entries = 8 * short**2 + (0 if is_result else long * short)
+    return entries * double(dtype).itemsize
 
 
 class Whole:
@@ -66,6 +76,8 @@ class Whole:
         _sort(B, s, V)
         B = algebra.cast(B, op.dtype)  # so that single precision is also checked in single
         V = algebra.cast(V, op.dtype)
+        if not self._is_orthonormal(B):
+            return None
         if op.wide:
             return Factors(V, s, B, "gram", from_product=False)
         return Factors(B, s, V, "gram")
@@ -92,6 +104,15 @@ class Whole:
             algebra.combine(V[:, resolved:], rotation, out=V[:, resolved:])
             resolved += _count_above(squares, max(RESOLVED * math.sqrt(squares[0]), negligible))
         return resolved
+
+    def _is_orthonormal(self, U: Array) -> bool:
+        """Try ``UᴴU = I`` on random vectors. Among equal values, residuals do not show it."""
+        algebra = self._algebra
+        count = U.shape[1]
+        probes = algebra.random(count, PROBES, U.dtype, self._problem.rng)
+        returned = algebra.inner(U, algebra.combine(U, probes))
+        allowed = PROBE_ROUNDINGS * math.sqrt(count) * eps(U.dtype)
+        return bool(abs(returned - probes).max() <= allowed)
 
     def _complete(self, U: Array, count: int) -> None:
         """Fill the columns after the first ``count`` with any orthonormal complement."""

@@ -11,7 +11,7 @@ from eckart._engine.operators.centred import Centred
 from eckart._engine.operators.gram import GramOperator
 from eckart._engine.operators.operator import Operator
 from eckart._engine.options import Options
-from eckart._engine.solvers import exact, gram
+from eckart._engine.solvers import exact, gram, whole
 from eckart._engine.solvers.eigen import Eigen
 from eckart._engine.solvers.exact import Exact
 from eckart._engine.solvers.gram import Gram
@@ -83,13 +83,11 @@ def _by_cost(problem: Problem) -> Iterator[Solver]:
     lapack_fits = op.on_host and memory.fits(lapack_memory, problem.budget)
     is_tiny = op.long * op.short <= TINY
     most_of_a_squarish = rank > op.short / 2 and op.long < 4 * op.short
-    # In single precision, `Gram` takes a tall matrix apart in half the time and memory.
-    all_of_a_dense = rank == op.short and op.fast_gram and op.dtype == double(op.dtype)
+    if isinstance(op, Centred) and _suits_whole(problem, op, rank, most_of_a_squarish):
+        problem.tol = 0.0  # since this stands in for LAPACK
+        yield Whole(problem, op)
     if lapack_fits and (is_tiny or most_of_a_squarish):
-        yield from _whole_solvers(problem)
-        return
-    if all_of_a_dense and op.on_host:
-        yield from _whole_solvers(problem)
+        yield Exact(problem)
         return
 
     limit = _lanczos_limit(problem)
@@ -107,13 +105,15 @@ def _by_cost(problem: Problem) -> Iterator[Solver]:
         yield Exact(problem)
 
 
-def _whole_solvers(problem: Problem) -> Iterator[Solver]:
-    """Those that find every triplet at once, to full precision."""
-    op = problem.op
-    if isinstance(op, Centred) and op.long**2 * op.short > LAPACK_WORK:
-        problem.tol = 0.0
-        yield Whole(problem, op)
-    yield Exact(problem)
+def _suits_whole(problem: Problem, op: Centred, rank: int, most_of_a_squarish: bool) -> bool:
+    """Whether finding every triplet at once, by `Whole`, is the quickest way."""
+    # In single precision, `Gram` takes a tall matrix apart in half the time and memory.
+    all_of_a_dense = rank == op.short and op.fast_gram and op.dtype == double(op.dtype)
+    if not (all_of_a_dense or most_of_a_squarish) or op.long**2 * op.short <= LAPACK_WORK:
+        return False
+    is_at_hand = op.on_host and op.storage.cheap_norm
+    needed = whole.working_memory(op.shape, op.dtype, rank)
+    return is_at_hand and memory.fits(needed, problem.budget)
 
 
 def _lanczos_limit(problem: Problem) -> float:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 DENSE_REPAYING_WORK = 4e9
 SPARSE_REPAYING_WORK = 1.2e8
 SQUARISH = 8  # up to this ratio of the sides, a whole SVD spends much of its time in LAPACK
+UNTHREADED = 4096  # entries, on which BLAS does not start its threads
 USUAL_RANK = 30  # assumed where the rank is not known, and about the spare vectors of any solve
 
 
@@ -113,7 +114,7 @@ class Input(ExitStack):
         else:
             team = Team(threads, progress)
         self.team = team
-        if self.small and self.options.through_gram:
+        if math.prod(self.shape) <= UNTHREADED or (self.small and self.options.through_gram):
             # Setting BLAS's threads and back again would be a good part of such a call.
             self.callback(progress.close)
         else:
