@@ -27,13 +27,15 @@ def test_a_cut_file_is_replaced(ending, kept_bytes, tmp_path, monkeypatch):
     assert again.stats.cache_hits.total() == 1
 
 
-def test_the_engine_works_with_the_compiler_switched_off():
+def test_everything_works_with_the_compiler_switched_off():
     program = """if True:
-        import eckart, numpy as np, scipy.sparse as sp
+        import eckart.image, numpy as np, scipy.sparse as sp
         A = sp.random_array((2000, 400), density=0.02, rng=0)
         expected = np.linalg.svdvals(A.toarray())[:3]
         for matrix in A, A.toarray():
             np.testing.assert_allclose(eckart.svd(matrix, 3).s, expected, rtol=1e-4)
+        noisy = np.random.default_rng(0).normal(128, 10, (24, 24)).astype("u1")
+        assert np.std(eckart.image.denoise(noisy)) < noisy.std() / 2
     """
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -93,3 +93,26 @@ def test_an_absent_device_is_refused():
 def test_a_cuda_tensor_gives_cuda_tensors(device):
     result = eckart.svd(tensor(decaying(), "cuda"), 5, center=True, device=device)
     assert all(array.is_cuda for array in (*result, result.mean, result.scores))
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+def test_autocast_changes_nothing():
+    A = tensor(decaying(dtype="f"))
+    expected = eckart.svd(A, 5, center=True)
+    with torch.autocast("cpu", torch.bfloat16):
+        result = eckart.svd(A, 5, center=True)
+    assert result.error == expected.error
+    np.testing.assert_array_equal(result.residuals, expected.residuals)
+
+
+@pytest.mark.usefixtures("no_shortcuts")
+def test_estimators_never_take_a_tensor_for_an_array(monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "__array__", lambda *_, **__: pytest.fail("as on a GPU"))
+    A = decaying(200, 12)
+    X = tensor(A)
+    for estimator in eckart.TruncatedSVD(3), eckart.PCA(3, whiten=True):
+        rows = estimator.inverse_transform(estimator.fit_transform(X))
+        np.testing.assert_allclose(
+            rows, estimator.inverse_transform(estimator.transform(A)), atol=1e-6
+        )
+    assert estimator.score(X) == estimator.score(A)

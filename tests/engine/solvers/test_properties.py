@@ -85,3 +85,13 @@ def test_solvers_agree_on_signs(seed, rank):
     assert (abs(exact.Vt[:, :50]).max(axis=1) == exact.Vt[:, :50].max(axis=1)).all()
     for method in ("gram", "lanczos"):
         assert_allclose(eckart.svd(A, rank, method=method).Vt, exact.Vt, atol=1e-10)
+
+
+@settings(max_examples=150)
+@given(SHAPES, st.lists(st.tuples(st.integers(0, 600), st.integers(-3, 3)), max_size=6), st.data())
+def test_many_equal_columns(shape, changes, data):
+    A = np.full(shape, -2.0)
+    for position, value in changes:
+        A.flat[position % A.size] = value
+    rank = data.draw(st.integers(1, min(shape)))
+    assert_promise(A, eckart.svd(A, rank, method="lanczos"))

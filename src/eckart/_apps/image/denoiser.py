@@ -18,7 +18,7 @@ from eckart._apps.image.noise import noise_level, undo_clipping
 from eckart._apps.image.textbook import as_samples
 from eckart._apps.image.transform import OPPONENT
 from eckart._apps.shared.gaussian import diagonals, layout, packed, unpacked
-from eckart._base import memory
+from eckart._base import limits, memory
 from eckart._base.threads import Team, whole_team
 from eckart._base.types import Array
 from eckart._base.validation import require_sigma
@@ -194,8 +194,11 @@ def _shrink(groups: Array, threshold: Array | float) -> Array:
     # (I + G / t)⁻¹ has the eigenvalues t / (t + s²).
     grams /= thresholds[:, None]
     grams += packed(identity[None])
-    invert(grams, layout(grams), grams.dtype)
-    lost = unpacked(grams)
+    if limits.is_compiler_off():
+        lost = np.linalg.inv(unpacked(grams))
+    else:
+        invert(grams, layout(grams), grams.dtype)
+        lost = unpacked(grams)
     for _ in range(2):
         lost = lost @ lost @ (3 * identity - 2 * lost)
 

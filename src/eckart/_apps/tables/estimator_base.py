@@ -106,6 +106,25 @@ class EstimatorBase:
         self._origins = Origins([*self._origins, *origins_of(X)])
         return self
 
+    def inverse_transform(self, X: Any) -> Any:
+        """Turn scores back into rows, in the original units.
+
+        Parameters
+        ----------
+        X : matrix
+            Scores, as `transform` gives them. They may be on a GPU.
+
+        Returns
+        -------
+        ndarray of shape (len(X), n_features_in_)
+
+        Examples
+        --------
+        >>> eckart.PCA(1).fit([[0, 0], [6, 8]]).inverse_transform([[10]]).round(6)
+        array([[ 9., 12.]])
+        """
+        return super().inverse_transform(to_host(X))  # type: ignore[misc]
+
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` for `load`. Unlike a pickle, it outlives library upgrades.
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eckart._apps.tables.estimator_base import EstimatorBase
 from eckart._apps.tables.estimator_options import EXACT_SOLVERS, Family
-from eckart._base.devices import beside
+from eckart._base.devices import beside, to_host
 from eckart._base.public import public
 from eckart._base.types import eps
 from eckart._engine.decomposition import Decomposition
@@ -106,6 +106,26 @@ class PCA(EstimatorBase, decomposition.PCA):  # type: ignore[misc]
         """
         check_is_fitted(self, "components_")
         return self._whitened(self._score(X))
+
+    def score_samples(self, X: Any) -> Any:
+        """Return each row's log-likelihood under probabilistic PCA. ``score`` is their mean.
+
+        Parameters
+        ----------
+        X : matrix
+            Rows with the columns that were fitted. They may be on a GPU.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> pca = eckart.PCA(1).fit([[-2, 0], [2, 0], [0, 1], [0, -1]])
+        >>> pca.score_samples([[0, 0], [0, 2]]).round(2)
+        array([-2.13, -5.13])
+        """
+        return super().score_samples(to_host(X))
 
     def _whitened(self, scores: Any) -> Any:
         if not self.whiten:

@@ -13,6 +13,7 @@ from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.signs import turn_upright
 
 SOLVED_ROUNDINGS = 4
+MISFIT_ROUNDINGS = 16
 SIGNS_FIRST = 100_000  # entries of U from which a pass over it costs more than a look at V
 
 
@@ -71,7 +72,7 @@ def _graded_svd(core: Array) -> tuple[Array, Array, Array]:
     LAPACK mixes values that lie within dozens of roundings of each other, measured on the largest.
     That is more than the promise allows a cluster far below it.
     """
-    U, s, Vt = np.linalg.svd(core)
+    U, s, Vt = _close_svd(core)
     is_tiny = s < math.sqrt(eps(core.dtype)) * s[0]
     if is_tiny.sum() > 1:
         block = U[:, is_tiny].conj().T @ core @ Vt[is_tiny].conj().T
@@ -80,6 +81,21 @@ def _graded_svd(core: Array) -> tuple[Array, Array, Array]:
         Vt[is_tiny] = block_Vt @ Vt[is_tiny]
         s = np.minimum.accumulate(s)  # rounding must not lift one above the last large value
     return U, s, Vt
+
+
+def _close_svd(core: Array) -> tuple[Array, Array, Array]:
+    """Take LAPACK's SVD of the core, or of its adjoint where that fits better.
+
+    Now and then LAPACK drops an entry of some fifty roundings, and seldom in both.
+    """
+    U, s, Vt = np.linalg.svd(core)
+    misfit = np.linalg.norm(U * s @ Vt - core, axis=0).max()
+    if misfit <= MISFIT_ROUNDINGS * eps(core.dtype) * s[0]:
+        return U, s, Vt
+    V, other_s, Ut = np.linalg.svd(core.conj().T)
+    if np.linalg.norm(V * other_s @ Ut - core.conj().T, axis=1).max() >= misfit:
+        return U, s, Vt
+    return Ut.conj().T, other_s, V.conj().T
 
 
 def _unitary(Q: Array) -> Array:

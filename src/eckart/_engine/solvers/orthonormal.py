@@ -16,7 +16,9 @@ from eckart._base.devices import dtype_of
 from eckart._base.types import Array, double, eps
 from eckart._engine.operators.algebra import Algebra
 
-MAX_ROUNDS = 30  # a round gains at least three digits of conditioning; five have always sufficed
+MAX_ROUNDS = 30  # a round gains at least one digit of conditioning, and mostly several
+BLUR = 8
+SHIFT_GROWTH = 100
 TIGHT_BOUND = 0.7  # above this, a cheap bound on the smallest eigenvalue is as good as the value
 
 
@@ -76,8 +78,13 @@ def orthonormalise(
         if smallest < TIGHT_BOUND:
             smallest = np.linalg.eigvalsh(cosines)[0]
         shift = max(10 * width * rounding - smallest, 0.0)
-        factor = np.linalg.cholesky(cosines + shift * identity, upper=True)
-        whitener = np.linalg.inv(factor) / lengths[:, None]
+        factor, inverse = _cholesky(cosines + shift * identity)
+        # A product with the inverse rounds as if nothing in it cancelled. If that would blur what
+        # W spans, a larger shift makes a smaller step.
+        while smallest * slack < 1 and (abs(inverse) @ abs(factor)).max() > BLUR * slack:
+            shift = SHIFT_GROWTH * max(shift, smallest)
+            factor, inverse = _cholesky(cosines + shift * identity)
+        whitener = inverse / lengths[:, None]
         R = (factor * lengths) @ R
 
         # Rounding grows with the condition number, and with what the projection cancelled.
@@ -87,3 +94,9 @@ def orthonormalise(
             return Factored(whitener, R, along, untouched)
         algebra.combine(W, whitener, out=W)
     return Factored(whitener, R, along, untouched=False)
+
+
+def _cholesky(cosines: Array) -> tuple[Array, Array]:
+    """Return the upper triangular factor and its inverse."""
+    factor = np.linalg.cholesky(cosines, upper=True)
+    return factor, np.linalg.inv(factor)
