@@ -22,7 +22,7 @@ from eckart._engine.operators.tiles import READ
 from eckart._io.arrays import require_finite
 
 LONG_SUM = 10_000  # terms, whose running sum in single precision would keep too few digits
-FEW_ENTRIES = 500_000
+FEW_ENTRIES = 500_000  # up to here, keeping a basis orthogonal costs more than the products
 RUN = 1 << 16  # stored entries converted at a time
 
 
@@ -120,7 +120,7 @@ class Sparse(Split):
         return ENTRY_WORK * (len(self._data) + ROW_START * self.long)
 
     def block_width(self, dtype: DType, rank: int) -> int:
-        # A narrow block needs a smaller basis. That counts where the products cost next to nothing.
+        # A narrow block needs more products, but a smaller basis.
         has_cheap_products = len(self._data) <= FEW_ENTRIES and rank <= 3 * NARROW_RANK
         if rank <= NARROW_RANK or has_cheap_products:
             return 8

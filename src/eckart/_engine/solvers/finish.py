@@ -12,8 +12,8 @@ from eckart._engine.solvers.orthonormal import orthonormalise
 from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.signs import turn_upright
 
-SOLVED_ROUNDINGS = 4
-MISFIT_ROUNDINGS = 16
+SOLVED_ROUNDINGS = 4  # of the largest value, that a core may have off its diagonal
+MISFIT_ROUNDINGS = 16  # that an SVD may leave of a column: half of what the promise allows
 SIGNS_FIRST = 100_000  # entries of U from which a pass over it costs more than a look at V
 
 

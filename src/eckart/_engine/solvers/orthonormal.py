@@ -17,8 +17,9 @@ from eckart._base.types import Array, double, eps
 from eckart._engine.operators.algebra import Algebra
 
 MAX_ROUNDS = 30  # a round gains at least one digit of conditioning, and mostly several
-BLUR = 8
+BLUR = 8  # times the slack: the roundings by which a round may move W out of its own span
 SHIFT_GROWTH = 100
+LARGEST_SHIFT = 1e-2
 TIGHT_BOUND = 0.7  # above this, a cheap bound on the smallest eigenvalue is as good as the value
 
 
@@ -78,12 +79,7 @@ def orthonormalise(
         if smallest < TIGHT_BOUND:
             smallest = np.linalg.eigvalsh(cosines)[0]
         shift = max(10 * width * rounding - smallest, 0.0)
-        factor, inverse = _cholesky(cosines + shift * identity)
-        # A product with the inverse rounds as if nothing in it cancelled. If that would blur what
-        # W spans, a larger shift makes a smaller step.
-        while smallest * slack < 1 and (abs(inverse) @ abs(factor)).max() > BLUR * slack:
-            shift = SHIFT_GROWTH * max(shift, smallest)
-            factor, inverse = _cholesky(cosines + shift * identity)
+        factor, inverse = _cholesky(cosines, smallest, shift, slack)
         whitener = inverse / lengths[:, None]
         R = (factor * lengths) @ R
 
@@ -96,7 +92,15 @@ def orthonormalise(
     return Factored(whitener, R, along, untouched=False)
 
 
-def _cholesky(cosines: Array) -> tuple[Array, Array]:
-    """Return the upper triangular factor and its inverse."""
-    factor = np.linalg.cholesky(cosines, upper=True)
-    return factor, np.linalg.inv(factor)
+def _cholesky(cosines: Array, smallest: float, shift: float, slack: float) -> tuple[Array, Array]:
+    """Return the upper triangular factor of the shifted cosines, and its inverse.
+
+    A product with the inverse rounds as if nothing in it cancelled. Where that would blur what
+    the block spans, the shift is raised, so that the round takes a smaller step.
+    """
+    while True:
+        factor = np.linalg.cholesky(cosines + shift * np.eye(len(cosines)), upper=True)
+        inverse = np.linalg.inv(factor)
+        shift = SHIFT_GROWTH * max(shift, smallest)
+        if not shift <= LARGEST_SHIFT or (abs(inverse) @ abs(factor)).max() <= BLUR * slack:
+            return factor, inverse

@@ -27,7 +27,7 @@ RESOLVED = 1e-3  # at this share of the largest value, a Gram matrix has lost si
 SOUND_ROUNDINGS = 10  # how far squaring may magnify the rounding of a column that is left alone
 NEGLIGIBLE_ROUNDINGS = 8  # of the largest value: a column this short is only rounding
 PROBES = 2
-PROBE_ROUNDINGS = 32
+PROBE_ROUNDINGS = 32  # for each entry of UᴴU, in the mean
 
 
 def working_memory(shape: tuple[int, int], dtype: DType, rank: int) -> int:

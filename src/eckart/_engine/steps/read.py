@@ -109,7 +109,7 @@ class Input(ExitStack):
         progress = Progress(self.options.progress)
         if is_linear_operator(self.given) or self._device is not None or self._is_blas_work:
             # A LinearOperator's products are the user's own code, which keeps its BLAS threads.
-            # So does the little that is left to the host beside a device.
+            # So do a whole SVD, and the little that is left to the host beside a device.
             team = Team(1, progress, blas_threads=threads)
         else:
             team = Team(threads, progress)
