@@ -6,6 +6,7 @@ import numpy as np
 
 from eckart._base.types import Array
 from eckart._engine.operators.gram import DOUBLE, GramOperator
+from eckart._engine.solvers.eigenpairs import descending_eigh
 from eckart._engine.solvers.problem import Factors, Problem
 
 
@@ -50,7 +51,6 @@ class Eigen:
         return squares, V
 
     def _descending_eigh(self, gram: Array) -> tuple[Array, Array]:
-        values, vectors = np.linalg.eigh(gram)
+        values, vectors = descending_eigh(gram, self._op.algebra.team)
         # A value that is lost in rounding must fail the check, and not pass for an exact zero.
-        squares = np.maximum(values[::-1], self._op.rounding(values[-1]))
-        return squares, vectors[:, ::-1]
+        return np.maximum(values, self._op.rounding(values[0])), vectors
