@@ -82,3 +82,9 @@ def test_lapack_takes_over(outcome, monkeypatch):
     result = eckart.svd(A)
     assert result.info.method == "exact"
     assert_promise(A, result, tol=0)
+
+
+@pytest.mark.parametrize("options", [{"method": "exact"}, {"full_matrices": True}])
+def test_lapack_is_mended_where_values_run_down_into_rounding(options):
+    A = with_spectrum(420, 400, np.logspace(0, -17, 400))
+    assert_promise(A, eckart.svd(A, **options), tol=0)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from eckart._base import memory
-from eckart._base.types import Array, DType, double
+from eckart._base.types import Array, DType, double, eps
 from eckart._engine.operators.centred import Centred
 from eckart._engine.solvers.problem import Factors, Problem
 from eckart._engine.solvers.rank import Fixed
@@ -20,12 +22,29 @@ def working_memory(shape: tuple[int, int], dtype: DType, full_matrices: bool = F
     return entries * double(dtype).itemsize
 
 
+def part_tiny_values(A: Array, U: Array, s: Array, Vt: Array) -> None:
+    """Mend LAPACK's SVD of ``A`` in place, by an SVD of its tiny values alone.
+
+    LAPACK mixes values that lie within dozens of roundings of each other, measured on the largest,
+    and along a run of them that adds up to hundreds. The promise allows less.
+    """
+    tiny = np.flatnonzero(s < math.sqrt(eps(A.dtype)) * s[0])
+    if len(tiny) < 2:
+        return
+    block = U[:, tiny].conj().T @ A @ Vt[tiny].conj().T
+    block_U, s[tiny], block_Vt = np.linalg.svd(block)
+    U[:, tiny] = U[:, tiny] @ block_U
+    Vt[tiny] = block_Vt @ Vt[tiny]
+    np.minimum.accumulate(s, out=s)  # rounding must not lift one above the last large value
+
+
 class Exact:
-    """One call of LAPACK on the whole matrix, in double precision."""
+    """LAPACK on the whole matrix, in double precision."""
 
     def __init__(self, problem: Problem, full_matrices: bool = False) -> None:
         self._problem = problem
         self._full_matrices = full_matrices
+        self._has_failed = False
 
     def propose(self) -> Factors:
         op = self._problem.op
@@ -58,7 +77,9 @@ class Exact:
         return Factors(U, s, V, "exact", leftover, from_product=False)
 
     def try_harder(self) -> bool:
-        return False
+        is_first_failure = not self._has_failed
+        self._has_failed = True
+        return is_first_failure
 
     def _lapack_svd(self, tall: Array) -> tuple[Array, Array, Array]:
         long, short = tall.shape
@@ -66,4 +87,7 @@ class Exact:
         if self._full_matrices:
             work += tall.size * long
         team = self._problem.op.algebra.team
-        return team.lapack(lambda: np.linalg.svd(tall, self._full_matrices), work)
+        U, s, Vt = team.lapack(lambda: np.linalg.svd(tall, self._full_matrices), work)
+        if self._has_failed:
+            team.lapack(lambda: part_tiny_values(tall, U, s, Vt), work)
+        return U, s, Vt

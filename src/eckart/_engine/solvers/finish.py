@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from eckart._base.devices import dtype_of
 from eckart._base.types import Array, eps
+from eckart._engine.solvers.exact import part_tiny_values
 from eckart._engine.solvers.orthonormal import orthonormalise
 from eckart._engine.solvers.problem import Factors, Problem, require_room
 from eckart._engine.solvers.signs import turn_upright
@@ -67,19 +66,8 @@ def _is_solved(core: Array) -> bool:
 
 
 def _graded_svd(core: Array) -> tuple[Array, Array, Array]:
-    """Take an SVD, and then that of its tiny values alone.
-
-    LAPACK mixes values that lie within dozens of roundings of each other, measured on the largest.
-    That is more than the promise allows a cluster far below it.
-    """
     U, s, Vt = _close_svd(core)
-    is_tiny = s < math.sqrt(eps(core.dtype)) * s[0]
-    if is_tiny.sum() > 1:
-        block = U[:, is_tiny].conj().T @ core @ Vt[is_tiny].conj().T
-        block_U, s[is_tiny], block_Vt = np.linalg.svd(block)
-        U[:, is_tiny] = U[:, is_tiny] @ block_U
-        Vt[is_tiny] = block_Vt @ Vt[is_tiny]
-        s = np.minimum.accumulate(s)  # rounding must not lift one above the last large value
+    part_tiny_values(core, U, s, Vt)
     return U, s, Vt
 
 
