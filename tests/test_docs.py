@@ -52,6 +52,12 @@ def test_svd(run):
     assert_allclose(page["rows"], page["result"].reconstruct()[:10], atol=1e-10)
 
 
+def test_linalg(run):
+    page = run("linalg.md")
+    assert_allclose(page["U"] * page["S"][:, None] @ page["Vh"], page["stack"], atol=1e-13)
+    assert_allclose(page["smallest"], 2 * np.sin(np.pi * np.arange(1, 4) / 10_000))
+
+
 def test_scale(run):
     page = run("scale.md")
     result = page["result"]

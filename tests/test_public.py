@@ -11,13 +11,13 @@ from matplotlib import pyplot
 
 import eckart
 
-SUBMODULES = [eckart.image, eckart.plot]
+SUBMODULES = [eckart.image, eckart.linalg, eckart.plot]
 
 
 def public_names():
     for module in [eckart, *SUBMODULES]:
         for name in module.__all__:
-            if (thing := getattr(module, name)) not in SUBMODULES:
+            if (thing := getattr(module, name)) not in [*SUBMODULES, np.linalg.LinAlgError]:
                 yield f"{module.__name__}.{name}".removeprefix("eckart."), thing
 
 

@@ -13,7 +13,7 @@ from eckart._base.version import __version__ as __version__
 
 TYPE_CHECKING = False  # type checkers take this as true; importing `typing` would slow every start
 if TYPE_CHECKING:
-    from eckart import image, plot
+    from eckart import image, linalg, plot
     from eckart._apps.explain.explanation import Explanation, explain
     from eckart._apps.load import load
     from eckart._apps.ratings.concepts import Concept
@@ -60,6 +60,7 @@ __all__ = [
     "denoise",
     "explain",
     "image",
+    "linalg",
     "load",
     "plot",
     "read_matrix",
@@ -68,7 +69,7 @@ __all__ = [
 ]
 
 # Each name is imported on first use, so that `eckart --help` does not wait for NumPy.
-_SUBMODULES = ("image", "plot")
+_SUBMODULES = ("image", "linalg", "plot")
 _NAMES_BY_MODULE = {
     "_apps.explain.explanation": ("Explanation", "explain"),
     "_apps.load": ("load",),

@@ -188,7 +188,11 @@ class Vectors:
 
     def multiply_add(self, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
         """``a * b + c``, in one instruction where the processor has it."""
-        return self._call(f"llvm.fmuladd.{self._suffix}", self.type, [a, b, c])
+        return self.function("fmuladd", a, b, c)
+
+    def function(self, name: str, *arguments: ir.Value) -> ir.Value:
+        """One of LLVM's functions of floats, such as "sqrt", in each lane."""
+        return self._call(f"llvm.{name}.{self._suffix}", self.type, list(arguments))
 
     def accumulate(self, variable: ir.Value, a: ir.Value, b: ir.Value) -> None:
         """``variable += a * b``."""

@@ -19,18 +19,19 @@ from eckart._engine.operators.compressed import Compressed
 
 NEIGHBOURS = 8192  # rows are reordered among their neighbours only, as those often share columns
 LONG_ROW = 64  # from this many entries on, one misprediction a row no longer counts
+SLIGHT_ENTRIES = 1_000_000
 INDEX_BYTES, POINTER_BYTES = 4, 8  # allowed for each entry's index, and for each row's start
 
 
 def worth_packing(matrix: Compressed, transposed: bool, dtype: DType, budget: int | None) -> bool:
     """Whether a packed copy of the matrix, or of its transpose, repays the memory that it takes."""
     size = len(matrix.data)
-    # A copy in double precision is allowed only where it takes less room than one in single
-    # precision together with the three long panels that unfused products would need.
+    # A copy in double precision is allowed only where it is slight, or takes less room than one in
+    # single precision together with the three long panels that unfused products would need.
     extra_for_double = 4 * size
     long_panels = 3 * CACHE_LINE * matrix.columns
     saves_room = transposed and extra_for_double <= long_panels
-    if dtype != np.float32 and not saves_room:
+    if dtype != np.float32 and not saves_room and size > SLIGHT_ENTRIES:
         return False
     for_entries = (INDEX_BYTES + dtype.itemsize) * size
     for_rows = POINTER_BYTES * max(matrix.rows, matrix.columns)

@@ -39,9 +39,12 @@ def part_tiny_values(A: Array, U: Array, s: Array, Vt: Array) -> None:
 
 
 class Exact:
-    """LAPACK on the whole matrix, in double precision."""
+    """LAPACK on the whole matrix, in double precision. It can keep the ``smallest`` values."""
 
-    def __init__(self, problem: Problem, full_matrices: bool = False) -> None:
+    def __init__(
+        self, problem: Problem, full_matrices: bool = False, smallest: bool = False
+    ) -> None:
+        self._smallest = smallest
         self._problem = problem
         self._full_matrices = full_matrices
         self._has_failed = False
@@ -69,11 +72,13 @@ class Exact:
         rule = self._problem.rule
         leftover = 0.0
         if isinstance(rule, Fixed) and rule.rank < len(s):
-            leftover = float(s[rule.rank :] @ s[rule.rank :])
-            s = s[: rule.rank]
+            kept = slice(-rule.rank, None) if self._smallest else slice(rule.rank)
+            dropped = np.delete(s, kept)
+            leftover = float(dropped @ dropped)
+            s = s[kept]
             # Copies, so that the rest can be freed.
-            U = U[:, : rule.rank].copy()
-            V = V[:, : rule.rank].copy()
+            U = U[:, kept].copy()
+            V = V[:, kept].copy()
         return Factors(U, s, V, "exact", leftover, from_product=False)
 
     def try_harder(self) -> bool:

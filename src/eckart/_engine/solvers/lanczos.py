@@ -20,7 +20,7 @@ import numpy as np
 
 from eckart._base import memory
 from eckart._base.types import Array, single
-from eckart._engine.operators.operator import Normal
+from eckart._engine.operators.operator import FormedGram, Normal
 from eckart._engine.solvers.convergence import MARGINS, Attempt, Verdict, judge
 from eckart._engine.solvers.eigenpairs import Eigenpairs
 from eckart._engine.solvers.finish import finish
@@ -47,7 +47,7 @@ class _Look(NamedTuple):
 class Lanczos:
     """The solver for a few components of a large matrix.
 
-    ``normal`` is a formed Gram matrix to iterate on in place of the problem's operator.
+    ``normal`` is something to iterate on in place of the problem's operator.
     ``give_up_at`` is the rank from which another solver would be quicker.
     """
 
@@ -56,7 +56,7 @@ class Lanczos:
     ) -> None:
         self._problem = problem
         self._normal = normal or problem.op
-        self._on_formed_gram = normal is not None
+        self._has_own_normal = normal is not None
         self._give_up_at = give_up_at
         self._precisions = problem.precisions if normal is None else [normal.dtype]
         """Those that are left to try; the first is in use."""
@@ -166,7 +166,7 @@ class Lanczos:
             failed_checks=self._failed_checks,
             can_raise_precision=len(self._precisions) > 1,
             # A formed Gram matrix has its rounding error already.
-            can_deflate=dtype != single(dtype) and not self._on_formed_gram,
+            can_deflate=dtype != single(dtype) and not isinstance(self._normal, FormedGram),
         )
 
     def _rank_is_too_high(self, values: Array, settled: int) -> bool:
@@ -215,7 +215,7 @@ class Lanczos:
     def _whole_space(self) -> Eigenpairs | None:
         """The Krylov space would be everything, and the unit vectors span that at no cost."""
         self._krylov = None
-        if self._on_formed_gram or self._give_up_at < math.inf:
+        if self._has_own_normal or self._give_up_at < math.inf:
             return None
         short = self._normal.short
         unit_vectors = self._normal.algebra.identity(short, slice(0, short), self._precisions[0])

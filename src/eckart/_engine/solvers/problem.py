@@ -31,6 +31,8 @@ class Problem:
     seed: np.random.Generator | None
     at_least: int = 0
     """How many vectors to propose at least. The check raises it when they turn out too few."""
+    largest: float = 0.0
+    """The largest singular value, where that is not among those that are wanted."""
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -46,7 +48,7 @@ class Problem:
 
     def floor(self, largest: float) -> float:
         """The residual that is put down to rounding, given the largest singular value."""
-        return self.rounding * max(largest, self.op.cancelled)
+        return self.rounding * max(largest, self.largest, self.op.cancelled)
 
     @property
     def precisions(self) -> list[DType]:

@@ -125,15 +125,18 @@ class Input(ExitStack):
 
     def storage(self) -> Storage:
         """Bring the whole matrix into memory, or onto the device."""
-        A = self._loaded()
         if self._device is None:
-            A = to_host(A)
+            A = self.on_host()
             rank = self.options.fixed_rank(self.shape)
             return storage_for(A, self.team, kernels=self._repays_kernels(A), rank=rank)
         from eckart._engine.operators.device import DeviceAlgebra
         from eckart._engine.operators.on_device import on_device
 
-        return on_device(A, DeviceAlgebra(self.team, self._device))
+        return on_device(self._loaded(), DeviceAlgebra(self.team, self._device))
+
+    def on_host(self) -> Any:
+        """Bring the whole matrix into this process's memory."""
+        return to_host(self._loaded())
 
     def _loaded(self) -> Any:
         """The matrix, fetched if it is on a disk or a cluster."""

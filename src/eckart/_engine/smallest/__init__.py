@@ -1,0 +1,1 @@
+"""The smallest singular triplets, found as the leading ones of an inverse."""

@@ -1,0 +1,1 @@
+"""Whole SVDs with NumPy's conventions: of one array, or of each matrix in a stack."""
