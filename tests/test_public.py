@@ -11,7 +11,7 @@ from matplotlib import pyplot
 
 import eckart
 
-SUBMODULES = [eckart.image, eckart.linalg, eckart.plot]
+SUBMODULES = [eckart.cells, eckart.image, eckart.linalg, eckart.plot]
 
 
 def public_names():

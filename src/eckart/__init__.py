@@ -13,18 +13,22 @@ from eckart._base.version import __version__ as __version__
 
 TYPE_CHECKING = False  # type checkers take this as true; importing `typing` would slow every start
 if TYPE_CHECKING:
-    from eckart import image, linalg, plot
+    from eckart import cells, image, linalg, plot
     from eckart._apps.explain.explanation import Explanation, explain
     from eckart._apps.load import load
     from eckart._apps.ratings.concepts import Concept
     from eckart._apps.ratings.evaluation import Evaluation
     from eckart._apps.ratings.recommender import Recommender
+    from eckart._apps.tables.bootstrap import Intervals
+    from eckart._apps.tables.completer import Completer
     from eckart._apps.tables.completion import complete
     from eckart._apps.tables.estimators import PCA, TruncatedSVD
     from eckart._apps.tables.model import TableModel
+    from eckart._apps.tables.monitoring import Outliers
     from eckart._apps.tables.reduction import reduce
     from eckart._apps.tables.result import Reduction
     from eckart._apps.tables.shrinkage import denoise
+    from eckart._apps.tables.supplementary import Supplementary
     from eckart._apps.tables.target import Cost
     from eckart._apps.text.documents import DocumentIndex, Topic
     from eckart._apps.text.scoring import Score
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PCA",
+    "Completer",
     "Concept",
     "ConvergenceError",
     "Cost",
@@ -47,15 +52,19 @@ __all__ = [
     "Explanation",
     "Info",
     "InputError",
+    "Intervals",
+    "Outliers",
     "Recommender",
     "Reduction",
     "Score",
     "StoredMatrix",
+    "Supplementary",
     "TableModel",
     "Topic",
     "TruncatedSVD",
     "UnknownWordError",
     "WordVectors",
+    "cells",
     "complete",
     "denoise",
     "explain",
@@ -69,19 +78,23 @@ __all__ = [
 ]
 
 # Each name is imported on first use, so that `eckart --help` does not wait for NumPy.
-_SUBMODULES = ("image", "linalg", "plot")
+_SUBMODULES = ("cells", "image", "linalg", "plot")
 _NAMES_BY_MODULE = {
     "_apps.explain.explanation": ("Explanation", "explain"),
     "_apps.load": ("load",),
     "_apps.ratings.concepts": ("Concept",),
     "_apps.ratings.evaluation": ("Evaluation",),
     "_apps.ratings.recommender": ("Recommender",),
+    "_apps.tables.bootstrap": ("Intervals",),
+    "_apps.tables.completer": ("Completer",),
     "_apps.tables.completion": ("complete",),
     "_apps.tables.estimators": ("PCA", "TruncatedSVD"),
     "_apps.tables.model": ("TableModel",),
+    "_apps.tables.monitoring": ("Outliers",),
     "_apps.tables.reduction": ("reduce",),
     "_apps.tables.result": ("Reduction",),
     "_apps.tables.shrinkage": ("denoise",),
+    "_apps.tables.supplementary": ("Supplementary",),
     "_apps.tables.target": ("Cost",),
     "_apps.text.documents": ("DocumentIndex", "Topic"),
     "_apps.text.scoring": ("Score",),

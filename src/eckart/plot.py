@@ -7,20 +7,24 @@ Components count from 0.
 
 from eckart._apps.plots import (
     biplot,
+    correlations,
     cumulative_energy,
     loadings,
     map,
     reconstructions,
     scores,
+    scree,
     spectrum,
 )
 
 __all__ = [
     "biplot",
+    "correlations",
     "cumulative_energy",
     "loadings",
     "map",
     "reconstructions",
     "scores",
+    "scree",
     "spectrum",
 ]

@@ -52,9 +52,13 @@ MODELS: dict[str, Layout] = {
     },
     "table model": {
         "rotation?": (REAL, "rank rank"),
-        "fill_offset": (REAL, "columns"),
-        "fill_loadings": (REAL, "columns factors"),
-        "fill_noise": (REAL, "columns"),
+        "fill_offset": (REAL, "measurements"),
+        "fill_loadings": (REAL, "measurements factors"),
+        "fill_noise": (REAL, "measurements"),
+        "fill_floors?": (REAL, "measurements"),
+        "usual_deviations?": (REAL, "columns"),
+        "usual_tests?": (REAL, "columns columns"),
+        "usual_shape?": (REAL, "shape"),
     },
     "recommender": {
         "users": (ID, "rows"),
@@ -166,6 +170,7 @@ def _check_model(
         case "table model":
             _require_names(facts["columns"], columns, "columns")
             _require(entries["fill_noise"].all(), "fill_noise")
+            _require(("usual_deviations" in entries) == (lengths.get("shape") == 3), "usual_shape")
         case "recommender":
             _require_pointers(entries["indptr"], lengths["rows"], lengths["entries"])
             _require_names(facts["notes"], None, "notes")

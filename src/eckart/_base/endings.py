@@ -79,6 +79,7 @@ WORD2VEC = Kind(
     synonyms=(".w2v", ".word2vec", ".emb", ".vectors"),
     packable=(".txt", ".vec", ".bin", ".w2v", ".word2vec", ".emb", ".vectors"),
 )
+WORKBOOK = Kind("a workbook", (".xlsx",), takes_neutral=False)
 PAGE = Kind("a page", (".html",), synonyms=(".htm",))
 FIGURE = Kind("a figure", (".png", ".svg", ".pdf"), takes_neutral=False)
 EXPLANATION = PAGE._replace(noun="an explanation", endings=(".html", ".gif", *FIGURE.endings))

@@ -173,12 +173,12 @@ PROGRAM = Menu(
             example="eckart svd counts.mtx.gz --rank 30 --center -o factors.npz",
         ),
         "reduce": Command(
-            "tables:reduce",
+            "reduce:reduce",
             summary="find a table's principal components, and write scores, a model and a report",
             example="eckart reduce samples.xlsx -o scores.csv --report report.html",
         ),
         "apply": Command(
-            "tables:apply",
+            "reduce:apply",
             summary="project a table's rows with a model that reduce saved",
             example="eckart apply model.npz new.csv -o scores.csv",
         ),

@@ -35,6 +35,10 @@ class ArchiveFile(Output):
     kind = endings.ARCHIVE
 
 
+class WorkbookFile(Output):
+    kind = endings.WORKBOOK
+
+
 class PageFile(Output):
     kind = endings.PAGE
 

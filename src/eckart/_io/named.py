@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,8 @@ class Named:
     """A sentence for each decision that was taken on the user's behalf."""
     origins: Sequence[str] = ()
     """The file or folder that it came from, which no output may replace."""
+    row_labels: Callable[[], dict[str, Any]] | None = None
+    """It reads what else is known of each row, as columns that Arrow can convert."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -65,6 +65,13 @@ def _from_matrix(named: Named, dialect: Dialect, choose: Chooser) -> Table:
     )
     is_label = choose(found)
     labels = {names[i]: numbers.as_text(values[:, i]) for i in np.flatnonzero(is_label)}
+    described = {} if named.row_labels is None else named.row_labels()
+    for name, cells in described.items():
+        if cells.shape == (len(values),):
+            own_name = f"{name} (label)" if name in heading else name
+            heading = heading | {own_name: own_name}
+            typed = numbers.from_typed(cells.tolist() if cells.dtype == object else cells)
+            labels[own_name] = numbers.as_text(typed)
     if named.row_names is not None:
         index = next(name for name in ("name", "row name", "") if name not in heading)
         heading = {index: ""} | heading

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
@@ -26,8 +27,26 @@ FIXED_DATE = datetime(2000, 1, 1, tzinfo=UTC)  # so that equal tables give equal
 OTHER_FORMATS = "Write .csv or .parquet."
 
 
-def write_workbook(file: BinaryIO, table: pa.Table) -> None:
-    """Write one sheet, with a header unless every column is unnamed."""
+def write_workbook(file: BinaryIO, sheets: Iterable[tuple[str | None, pa.Table]]) -> None:
+    """Write each table as a sheet of that name, with a header unless every column is unnamed."""
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as scratch_files:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        workbook = xlsxwriter.Workbook(file, options)
+        workbook.set_properties({"created": FIXED_DATE})
+        as_text = workbook.add_format({"num_format": "@"})  # even after it is edited in Excel
+        for name, table in sheets:
+            sheet = workbook.add_worksheet(name)
+            # Only a workbook that is completed would close its scratch files by itself.
+            scratch_files.enter_context(sheet.row_data_fh)
+            with scratch_space():
+                _write_sheet(sheet, table, as_text)
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the system's own error, such as a full disk
+
+
+def _write_sheet(sheet: Any, table: pa.Table, as_text: Any) -> None:
     has_header = any(table.column_names)
     height = table.num_rows + has_header
     if height > MAX_ROWS or table.num_columns > MAX_COLUMNS:
@@ -35,24 +54,11 @@ def write_workbook(file: BinaryIO, table: pa.Table) -> None:
             f"An Excel sheet holds {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns, and this table "
             f"needs {height:,} and {table.num_columns:,}. {OTHER_FORMATS}"
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        workbook = xlsxwriter.Workbook(file, options)
-        workbook.set_properties({"created": FIXED_DATE})
-        as_text = workbook.add_format({"num_format": "@"})  # even after it is edited in Excel
-        sheet = workbook.add_worksheet()
-        if has_header:
-            sheet.freeze_panes(1, 0)
-        # Only a workbook that is completed would close its scratch file by itself.
-        with sheet.row_data_fh:
-            with scratch_space():
-                rows = _rows(table, has_header=has_header)
-                for row, cells in enumerate(tracked("writing", rows, expected=height)):
-                    _write_row(sheet, row, cells, as_text)
-            try:
-                workbook.close()
-            except FileCreateError as error:
-                raise error.args[0] from None  # the system's own error, such as a full disk
+    if has_header:
+        sheet.freeze_panes(1, 0)
+    rows = _rows(table, has_header=has_header)
+    for row, cells in enumerate(tracked("writing", rows, expected=height)):
+        _write_row(sheet, row, cells, as_text)
 
 
 def _rows(table: pa.Table, *, has_header: bool) -> Iterator[tuple[Any, ...]]:

@@ -45,11 +45,20 @@ def write_table(path: PathLike, columns: Columns, inputs: Iterable[PathLike] = (
             case ".parquet" | ".pq":
                 _write_parquet(file, columns)
             case ".xlsx":
-                _write_xlsx(file, columns)
+                _write_xlsx(file, [(None, columns)])
             case ".tsv" | ".tab":
                 write_text(file, columns, delimiter="\t")
             case _:
                 write_text(file, columns)
+
+
+def write_sheets(
+    path: PathLike, sheets: Iterable[tuple[str, Columns]], inputs: Iterable[PathLike] = ()
+) -> None:
+    """Write several tables as the named sheets of one workbook, whole or not at all."""
+    require_output(path, endings.WORKBOOK, inputs)
+    with packed_file(path, "") as file:
+        _write_xlsx(file, sheets)
 
 
 def write_text(file: BinaryIO, columns: Columns, delimiter: str = ",") -> None:
@@ -92,15 +101,19 @@ def _write_parquet(file: BinaryIO, columns: Columns) -> None:
     parquet.write_table(table, file)
 
 
-def _write_xlsx(file: BinaryIO, columns: Columns) -> None:
+def _write_xlsx(file: BinaryIO, sheets: Iterable[tuple[str | None, Columns]]) -> None:
     """Write a workbook. Its cells have types, so no text needs to be defused."""
     from eckart._io.workbook import write_workbook
 
+    write_workbook(file, ((name, _typed_table(columns)) for name, columns in sheets))
+
+
+def _typed_table(columns: Columns) -> pa.Table:
     arrays = [
         to_arrow(cells) if isinstance(cells, np.ndarray) else from_typed(cells)
         for _, cells in columns
     ]
-    write_workbook(file, pa.table(arrays, [name for name, _ in columns]))
+    return pa.table(arrays, [name for name, _ in columns])
 
 
 def _text_column(cells: Any) -> pa.Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from factor_tables import parallel_analysis, simulated_tables
 
 import eckart
 
@@ -21,28 +22,30 @@ def test_an_energy_takes_the_lowest_rank_that_holds_it(columns, rank, sigma, pla
     assert reduction.reason == "It is the lowest that holds 60% of the variance."
 
 
-def test_two_components_of_pure_noise_are_kept_for_the_plots():
-    reduction = eckart.reduce(np.random.default_rng(0).normal(size=(800, 50)))
+@pytest.mark.parametrize("columns", [5, 12, 30, 31, 200])
+def test_two_components_of_pure_noise_are_kept_for_the_plots(columns):
+    reduction = eckart.reduce(np.random.default_rng(0).normal(size=(300, columns)))
     assert reduction.rank == 2
     assert reduction.reason == (
-        "No component stands above the noise, by Gavish and Donoho's threshold. "
+        "No component holds more than noise would, by parallel analysis. "
         "At least 2 are kept, for the plots."
     )
 
 
-def test_a_narrow_table_keeps_what_is_above_average():
-    noise = np.random.default_rng(0).normal(size=(50, 12))
-    above_average = (np.linalg.eigvalsh(np.corrcoef(noise.T)) > 1).sum()
-    reduction = eckart.reduce(noise)
-    assert reduction.rank == above_average
-    assert reduction.reason.endswith("(Kaiser's rule).")
+def test_the_rank_is_right_more_often_than_by_parallel_analysis():
+    rng = np.random.default_rng(0)
+    ours = theirs = 0
+    for A, factors in simulated_tables(rng, count=70, widths=(6, 12, 30, 60)):
+        ours += eckart.reduce(A).rank == max(factors, 2)
+        theirs += max(parallel_analysis(A, rng), 2) == max(factors, 2)
+    assert ours > theirs > 40
 
 
-def test_faint_components_above_the_noise_are_dropped(plant):
-    A = plant(400, 60, rank=20, decay=0.7).noisy(0.05)
-    reduction = eckart.reduce(A, scale=False)
-    assert reduction.rank == eckart.svd(A, energy=0.99, center=True).rank
-    assert reduction.reason.endswith("add under 1% to the variance.")
+def test_columns_of_unequal_noise_are_no_components():
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(500, 3)) @ rng.normal(size=(3, 16))
+    noise = rng.normal(size=A.shape) * np.r_[1, 1, np.full(14, 0.1)]
+    assert eckart.reduce(A + noise).rank == 3
 
 
 def test_faint_components_before_a_cliff_are_kept(plant):

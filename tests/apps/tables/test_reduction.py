@@ -17,11 +17,11 @@ from eckart._apps.shared.view import view_of
     ("name", "shape", "rank", "group"),
     [
         ("USArrests.csv", (50, 4), 2, None),
-        ("decathlon.xlsx", (41, 11), 4, "Competition"),
-        ("gasoline_nir.csv", (60, 402), 7, None),
-        ("NCI60.csv.gz", (64, 6830), 15, "labs"),
+        ("decathlon.xlsx", (41, 11), 2, "Competition"),
+        ("gasoline_nir.csv", (60, 402), 4, None),
+        ("NCI60.csv.gz", (64, 6830), 16, "labs"),
         ("penguins.csv", (344, 4), 2, "species"),
-        ("penguins-raw.csv", (344, 6), 3, "Species"),
+        ("penguins-raw.csv", (344, 6), 2, "Species"),
     ],
 )
 def test_real_tables(name, shape, rank, group, data):
@@ -38,9 +38,11 @@ def test_varimax_finds_simple_structure_and_loses_nothing():
     plain = eckart.reduce(A, 2)
     rotated = eckart.reduce(A, 2, varimax=True)
     assert_allclose(abs(plain.loadings), 6**-0.5, atol=0.02)
-    assert_allclose(np.sort(rotated.loadings), [[0, 3**-0.5]] * 6, atol=0.02)
+    assert_allclose(np.sort(rotated.loadings), [[0.2**0.5, 0.8**0.5]] * 6, atol=0.02)
+    assert_allclose(np.cov(rotated.scores.T), np.eye(2), atol=1e-12)
+    assert_allclose(rotated.loadings, np.corrcoef(A.T, rotated.scores.T)[:6, 6:])
     assert_allclose(rotated.expand(rotated.scores), plain.expand(plain.scores), atol=1e-12)
-    assert_allclose(rotated.explained_variance_ratio, rotated.scores.var(axis=0, ddof=1) / 6)
+    assert_allclose(rotated.explained_variance_ratio, (rotated.loadings**2).mean(axis=0))
 
 
 def test_the_reading_options_reach_the_reader(tmp_path):

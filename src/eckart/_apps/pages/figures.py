@@ -27,6 +27,7 @@ _SOFT_INK = "#59626b"
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, so that the browser's fonts draw any script
     "svg.hashsalt": "eckart",  # the ids are then the same in every run
+    "pdf.fonttype": 42,  # TrueType, since journals refuse the default kind of font
     "font.size": 9.5,
     "figure.dpi": SVG_DPI,
     "axes.edgecolor": _SOFT_INK,
@@ -44,12 +45,14 @@ class Points(NamedTuple):
     names: Sequence[str]
 
 
-def save_figure(draw: Drawing, inches: tuple[float, float], path: PathLike) -> None:
+def save_figure(
+    draw: Drawing, inches: tuple[float, float], path: PathLike, dpi: int = FILE_DPI
+) -> None:
     """Save a drawing in the format that the file's name ends in."""
     file_format = endings.FIGURE.ending_of(path).format.removeprefix(".")
     with whole_file(path) as file, _styled_figure(inches) as figure:
         draw(ax=figure.add_subplot())
-        figure.savefig(file, format=file_format, dpi=FILE_DPI)
+        figure.savefig(file, format=file_format, dpi=dpi)
 
 
 def as_svg(draw: Drawing, inches: tuple[float, float], points: Points | None = None) -> Markup:

@@ -4,13 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from eckart._apps.plots.style import BLUE, GREY, ORANGE, styled_axes
+from eckart._apps.plots.style import BLUE, GREY, INK, ORANGE, styled_axes
 from eckart._apps.shared.view import Plottable, view_of
 from eckart._base.errors import InputError
 from eckart._base.types import Array
+from eckart._base.validation import require_count
 
 NEGLIGIBLE = 1e-10  # beside the largest value; smaller ones would stretch a logarithmic axis
 STEEP = 20  # the largest value over the median, beyond which a linear axis flattens the rest
+MAX_LABELLED_BARS = 20
 MAX_LARGE_MARKERS = 40  # more would touch each other
 
 
@@ -53,6 +55,41 @@ def spectrum(result: Plottable, *, rank: int | None = None, ax: Axes | None = No
     else:
         ax.set_ylim(bottom=0)
     ax.set(xlabel="component", ylabel="singular value")
+    return ax
+
+
+def scree(result: Plottable, *, top: int = 15, ax: Axes | None = None) -> Axes:
+    """Plot each component's share of the variance as a bar. Those that are dropped are grey.
+
+    Parameters
+    ----------
+    result : Decomposition, Reduction, TableModel, PCA or TruncatedSVD
+        What `svd` or `reduce` returned, or a fitted model.
+    top : int, default 15
+        The most bars to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn in.
+
+    Examples
+    --------
+    >>> ax = eckart.plot.scree(eckart.svd([[3, 0], [4, 5]]))
+    >>> [text.get_text() for text in ax.texts]
+    ['90.0', '10.0']
+    """
+    view = view_of(result)
+    ax = styled_axes(ax)
+    percents = 100 * np.diff(view.cumulative[: require_count(top, "top")], prepend=0)
+    numbers = np.arange(1, len(percents) + 1)
+    bars = ax.bar(numbers, percents, 0.75, color=np.where(numbers <= view.rank, BLUE, GREY))
+    if len(bars) <= MAX_LABELLED_BARS:
+        ax.bar_label(bars, fmt="%.1f", padding=2, fontsize=8, color=INK)
+        ax.set_xticks(numbers)
+    ax.set(xlabel="component", ylabel=f"percent of the {view.whole}")
     return ax
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
+from matplotlib.patches import Ellipse
 
 from eckart._apps.plots.style import BLUE, GREY, ORANGE, PLAIN_TEXT, shortened
 from eckart._base.types import Array
@@ -25,12 +26,19 @@ COLOURS = (
 )
 MARKERS = "o^sDv"
 MAX_GROUPS = 20  # in a legend
+ELLIPSE_SHARE = 0.95
+LEAST_FOR_ELLIPSE = 4  # points
 MAX_SHAPED_POINTS = 500  # more are drawn too small for their shapes to tell them apart
 LEGEND_MARKER_AREA = 30  # in square points, however small the plot's own markers are
 
 
 def draw_groups(
-    ax: Axes, points: Array, groups: Array, title: object, style: dict[str, Any]
+    ax: Axes,
+    points: Array,
+    groups: Array,
+    title: object,
+    style: dict[str, Any],
+    ellipses: bool = False,
 ) -> None:
     """Draw points in the colours of their groups. ``style`` holds options for ``scatter``.
 
@@ -53,11 +61,26 @@ def draw_groups(
         marker = _marker(number, len(points))
         handles.append(ax.scatter(*points[groups == name].T, color=colour, marker=marker, **style))
         labels.append(shortened(name) or "(none)")
+        if ellipses and name:
+            _draw_ellipse(ax, points[groups == name], colour)
     unlisted = ~np.isin(groups, listed)
     if unlisted.any():
         handles.append(ax.scatter(*points[unlisted].T, color=GREY, zorder=0.5, **style))
         labels.append("others")
     _add_legend(ax, handles, labels, title, marker_area=style["s"])
+
+
+def _draw_ellipse(ax: Axes, points: Array, colour: str) -> None:
+    """Outline the region of a normal distribution with the points' mean and covariance."""
+    if len(points) < LEAST_FOR_ELLIPSE:
+        return
+    variances, axes = np.linalg.eigh(np.cov(points.T))
+    radius = math.sqrt(-2 * math.log(1 - ELLIPSE_SHARE))  # chi-square with two degrees of freedom
+    height, width = 2 * radius * np.sqrt(variances.clip(min=0))
+    angle = math.degrees(math.atan2(axes[1, 1], axes[0, 1]))
+    x, y = points.mean(axis=0)
+    style = {"edgecolor": colour, "facecolor": (colour, 0.08), "linewidth": 1, "zorder": 0.8}
+    ax.add_patch(Ellipse((x, y), width, height, angle=angle, **style))
 
 
 def _legend_order(name: str) -> tuple[bool, int, str]:

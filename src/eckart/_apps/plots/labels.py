@@ -28,7 +28,7 @@ _AT_A_POINT = _Placing("center", share_on_left=0.5, nudge=0, lifts=(1, -1.1, 2.1
 _ARROW_LIFTS = (0.7, -0.7, 1.8, -1.8, 2.9, -2.9, 4)
 
 
-class _Box(NamedTuple):
+class Box(NamedTuple):
     """The room that a name takes. It is one font size high."""
 
     left: float
@@ -37,17 +37,24 @@ class _Box(NamedTuple):
 
 
 def write_names(
-    ax: Axes, points: Array, names: Iterable[object], *, font_size: int, at_arrows: bool = False
-) -> None:
+    ax: Axes,
+    points: Array,
+    names: Iterable[object],
+    *,
+    font_size: int,
+    at_arrows: bool = False,
+    taken: Iterable[Box] = (),
+    colour: str = INK,
+) -> list[Box]:
     """Write each name at the first place where it covers no earlier one, or else leave it out.
 
     With ``at_arrows``, the points are the tips of arrows from the origin. Their names are bold,
-    and stand on the far side.
+    and stand on the far side. Returns the room that is taken, with what was ``taken`` before.
     """
     # The limits and the aspect must be final before data are converted to lengths.
     ax.autoscale_view()
     ax.apply_aspect()
-    taken: list[_Box] = []
+    taken = list(taken)
     for point, name in zip(points, names, strict=True):
         text = shortened(name)
         placing = _beyond_arrow(point) if at_arrows else _AT_A_POINT
@@ -55,7 +62,7 @@ def write_names(
         width = CHARACTER_WIDTH * font_size * len(text)
         for lift in placing.lifts:
             rise = font_size * lift
-            box = _Box(left=x - placing.share_on_left * width, middle=y + rise, width=width)
+            box = Box(left=x - placing.share_on_left * width, middle=y + rise, width=width)
             if all(_apart(box, other, font_size) for other in taken):
                 taken.append(box)
                 ax.annotate(
@@ -65,12 +72,13 @@ def write_names(
                     textcoords="offset points",
                     ha=placing.alignment,
                     va="center",
-                    color=INK,
+                    color=colour,
                     fontsize=font_size,
                     fontweight="bold" if at_arrows else None,
                     **PLAIN_TEXT,
                 )
                 break
+    return taken
 
 
 def _beyond_arrow(tip: Array) -> _Placing:
@@ -82,7 +90,7 @@ def _beyond_arrow(tip: Array) -> _Placing:
     return _Placing("right", share_on_left=1, nudge=-2, lifts=lifts)
 
 
-def _apart(a: _Box, b: _Box, height: float) -> bool:
+def _apart(a: Box, b: Box, height: float) -> bool:
     on_other_lines = abs(a.middle - b.middle) > height
     side_by_side = a.left > b.left + b.width or b.left > a.left + a.width
     return on_other_lines or side_by_side

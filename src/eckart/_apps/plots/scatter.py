@@ -28,6 +28,7 @@ def scores(
     *,
     components: tuple[int, int] = (0, 1),
     names: Sequence[str] | None = None,
+    ellipses: bool = False,
     rows: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -46,6 +47,8 @@ def scores(
         The components to plot across and up, counting from 0.
     names : sequence of str, optional
         A name for each row, written beside up to 60 points. By default, a reduction's own names.
+    ellipses : bool, default False
+        Draw around each group the ellipse that would hold 95% of it, if it is normal.
     rows : matrix or table, optional
         Rows to project and plot in place of the result's own. A model keeps none, so it needs them.
     ax : matplotlib.axes.Axes, optional
@@ -72,7 +75,7 @@ def scores(
     view = view_of(result)
     ax = styled_axes(ax)
     points = draw_points(result, view, rows, components)
-    scatter(ax, view, points, groups, components=components, opacity=0.85)
+    scatter(ax, view, points, groups, components=components, opacity=0.85, ellipses=ellipses)
     if names is None and rows is None:
         names = view.names
     if names is not None and len(points) <= MAX_NAMED:
@@ -101,6 +104,7 @@ def scatter(
     *,
     components: tuple[int, int],
     opacity: float,
+    ellipses: bool,
 ) -> None:
     """Draw the points, coloured by ``groups`` or the view's own, and name the axes."""
     group_title = getattr(groups, "name", None)  # a data frame's column has one
@@ -117,11 +121,18 @@ def scatter(
         ax.scatter(*points.T, color=BLUE, **style)
     else:
         group_of_each = np.asarray(one_each(groups, len(points), "groups"))
-        draw_groups(ax, points, group_of_each, group_title, style)
+        draw_groups(
+            ax, points, group_of_each, group_title, style, ellipses=ellipses and view.rank > 1
+        )
 
     if view.rank == 1:
         ax.set(xlabel=view.titles[0], ylabel="row")
-        return
+    else:
+        name_axes(ax, view, components)
+
+
+def name_axes(ax: Axes, view: View, components: tuple[int, int]) -> None:
+    """Name each axis with its component's share, and draw the axes through a meaningful origin."""
     across, up = components
     ax.set(xlabel=_axis_title(view, across), ylabel=_axis_title(view, up))
     if view.centred:  # the origin is then the mean row

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eckart._base.types import Array
-from eckart._engine.svd import svd
+from eckart._engine.stacks.methods import Lapack
 
 MAX_STEPS = 1000
 LEAST_STEPS = 4
@@ -43,7 +43,7 @@ def _maximise_criterion(L: Array) -> Array:
         rotated = L @ rotation
         gradient = L.T @ (rotated**3 - rotated * (rotated**2).mean(axis=0))
         anchor = rotation + nudge if step == 1 else rotation
-        U, values, Vt = svd(gradient + shift * anchor, method="exact")
+        U, values, Vt = Lapack().svd(gradient + shift * anchor)
         rotation = U @ Vt
         criterion = float(values.sum())
         if step >= LEAST_STEPS and abs(criterion - previous) <= SETTLED * criterion:

@@ -38,6 +38,16 @@ class View:
         The name and the group of each of those rows.
     group_title
         The name of the column that the groups come from.
+    arrows
+        Where each column lies in a map: its loadings times the components' deviations.
+    is_point
+        Which columns are points there, as categories are. None if all are directions.
+    correlations
+        Each column's correlation with each component, where that is known.
+    extra_names, extra_correlations
+        The supplementary columns of numbers, and theirs.
+    of_inertia
+        Whether the shares are of the inertia, as in correspondence analysis.
     """
 
     values: Array
@@ -51,6 +61,12 @@ class View:
     names: Sequence[str] | None = None
     groups: Any = None
     group_title: str | None = None
+    arrows: Array
+    is_point: Array | None = None
+    correlations: Array | None = None
+    extra_names: Sequence[str] = ()
+    extra_correlations: Array | None = None
+    of_inertia: bool = False
 
     @property
     def rank(self) -> int:
@@ -60,6 +76,8 @@ class View:
     @property
     def whole(self) -> str:
         """The word for what the shares are shares of."""
+        if self.of_inertia:
+            return "inertia"
         return "variance" if self.centred else "energy"
 
 
@@ -80,9 +98,8 @@ class FittedEstimator(Protocol):
 type Plottable = Decomposition | HasView | FittedEstimator | View
 
 
-def component_titles(count: int, rotated: bool = False) -> list[str]:
-    """Name the components PC1, PC2 and so on, or RC1, RC2 after a rotation."""
-    prefix = "RC" if rotated else "PC"
+def component_titles(count: int, prefix: str = "PC") -> list[str]:
+    """Name the components PC1, PC2 and so on."""
     return [f"{prefix}{number}" for number in range(1, count + 1)]
 
 
@@ -108,13 +125,15 @@ def view_of(result: Any) -> View:
 
 def _view_of_decomposition(result: Decomposition) -> View:
     cumulative = result.cumulative_energy
+    loadings = to_host(result.Vt[: result.rank]).T
     return View(
         values=to_host(result.s),
         cumulative=cumulative,
         centred=result.mean is not None,
         titles=component_titles(result.rank),
         shares=np.diff(cumulative, prepend=0),
-        loadings=to_host(result.Vt[: result.rank]).T,
+        loadings=loadings,
+        arrows=loadings * to_host(result.s),
         columns=result._columns,
     )
 
@@ -128,5 +147,6 @@ def _view_of_estimator(estimator: FittedEstimator) -> View:
         titles=component_titles(len(shares)),
         shares=shares,
         loadings=estimator.components_.T,
+        arrows=estimator.components_.T * estimator.singular_values_,
         columns=getattr(estimator, "feature_names_in_", None),
     )

@@ -12,6 +12,7 @@ from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 
 NEARLY_ZERO = 1e-290  # stands in for a size of zero where one must be divided by
+LEAST_PROOF = 10  # numbers, none of them negative, that show that a column cannot be
 LEAST_NOISE = 1e-6  # of the first singular value, for a table that its components fit exactly
 
 
@@ -23,10 +24,12 @@ class Filler:
     loadings: Array
     noise: Array
     """A standard deviation for each column."""
+    floors: Array | None = None
+    """As `floors_of` gives them."""
 
     @classmethod
-    def from_components(cls, result: Decomposition) -> Filler:
-        """Make the model of a table that had no gaps.
+    def from_components(cls, result: Decomposition, count: int, floors: Array | None) -> Filler:
+        """Make the model of the first ``count`` columns of a table that had no gaps.
 
         It is probabilistic PCA, with the dropped components as the noise.
         """
@@ -39,11 +42,9 @@ class Filler:
         # Those are lengths over all rows, in the analysed units. The model is of one raw row.
         scale = np.ones(columns) if result.scale is None else result.scale
         unit = scale / math.sqrt(rows)
-        return cls(
-            offset=np.zeros(columns) if result.mean is None else result.mean,
-            loadings=result.Vt.T * signal * unit[:, None],
-            noise=noise * unit,
-        )
+        offset = np.zeros(columns) if result.mean is None else result.mean
+        loadings = result.Vt.T * signal * unit[:, None]
+        return cls(offset[:count], loadings[:count], noise * unit[:count], floors)
 
     def factors(self, A: Array, rows: Array | None = None) -> Array:
         """Return the most likely ``u`` of every row, or of ``rows``, from the observed cells."""
@@ -80,5 +81,23 @@ class Filler:
         for column in np.flatnonzero(gaps.any(axis=0)):
             missing = np.flatnonzero(gaps[rows, column])
             predictions = self.offset[column] + U[missing] @ self.loadings[column]
+            if self.floors is not None:
+                predictions = floored(predictions, self.floors[column])
             filled[rows[missing], column] = predictions
         return filled
+
+
+def floors_of(A: Array) -> Array:
+    """Find what should replace a prediction of 0 or less in each column; NaN if nothing should.
+
+    In a column that is never negative it is half of the least value, which may be 0.
+    """
+    least = np.fmin.reduce(A, axis=0).astype(float)
+    is_proved = least >= 0
+    for column in np.flatnonzero(is_proved & np.isnan(A[:LEAST_PROOF]).any(axis=0)):
+        is_proved[column] = np.count_nonzero(~np.isnan(A[:, column])) >= LEAST_PROOF
+    return np.where(is_proved & (len(A) >= LEAST_PROOF), least / 2, np.nan)
+
+
+def floored(predictions: Array, floors: Array) -> Array:
+    return np.where((predictions <= 0) & ~np.isnan(floors), floors, predictions)

@@ -1,16 +1,20 @@
 """Using a table's labels: to name rows, to group them, and to stand beside the results."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eckart._base.errors import InputError
 from eckart._base.spans import spread_rows
 from eckart._base.types import Array
+from eckart._io.arrow import to_numpy, to_scalar
+from eckart._io.dialect import Dialect
 from eckart._io.tables import cells, numbers
-from eckart._io.tables.names import listed
+from eckart._io.tables.columns import Converter
+from eckart._io.tables.names import find_column, listed
 from eckart._io.tables.table import Table
 
 if TYPE_CHECKING:
@@ -123,6 +127,52 @@ def row_names(table: Table, label: str | None, rows: Sequence[int] | Array) -> l
 
 def _texts(column: pa.ChunkedArray, rows: Sequence[int] | Array) -> list[str]:
     return [column[int(row)].as_py().strip() for row in rows]
+
+
+def label_as_numbers(table: Table, name: str, missing_marks: Sequence[str]) -> Array | None:
+    """Read a label as numbers, with NaN for its gaps; or return None if it is text."""
+    dialect = Dialect(decimal=table.decimal, missing=tuple(missing_marks))
+    converter = Converter([name], dialect, choose=lambda found: found.text)
+    column = converter.table([table.labels[name]])
+    return None if column.labels else np.asarray(column.values[:, 0])
+
+
+def find_rows(table: Table, wanted: Any) -> Array:
+    """Flag the rows that are meant by a mask, by positions from 0, or by cells of their labels.
+
+    "column=value" means the rows with that value in that label.
+    """
+    given = np.asarray(wanted)
+    count = int(table.rows[-1]) + 1
+    if given.dtype.kind == "b" and given.ndim == 1 and len(given) >= count:
+        return np.asarray(given[table.rows])
+    if given.dtype.kind in "iu" and ((given >= -count) & (given < count)).all():
+        return np.isin(table.rows, given % count)
+    if given.dtype.kind not in "UOT":
+        raise InputError(
+            f"supplementary_rows must be names, positions below {count:,}, or a mask of the rows."
+        )
+    flags = np.zeros(len(table.rows), bool)
+    for text in map(str, given.tolist()):
+        found = _rows_with(table, _candidates(table), text)
+        name, _, value = text.partition("=")
+        if not found.any() and value:
+            found = _rows_with(table, [find_column(name, table.labels, "among its labels")], value)
+        if not found.any():
+            raise InputError(f"No row has the label {text!r:.60}, to be supplementary.")
+        flags |= found
+    return flags
+
+
+def _rows_with(table: Table, labels: Sequence[str], text: str) -> Array:
+    """Flag the rows that have this text, in the first of the labels where any has."""
+    for name in labels:
+        found = to_numpy(
+            pc.equal(pc.utf8_trim_whitespace(table.labels[name]), to_scalar(text.strip()))
+        )
+        if found.any():
+            return found
+    return np.zeros(len(table.rows), bool)
 
 
 def scores_beside(table: Table, titles: list[str], scores: Array) -> Columns:

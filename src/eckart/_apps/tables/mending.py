@@ -7,8 +7,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from eckart._apps.tables.completion import complete_gaps
+from eckart._apps.tables.filler import floored, floors_of
 from eckart._apps.tables.labels import in_file_order
-from eckart._apps.tables.reading import describe_gaps, fill_gaps, find_gaps, read_measurements
+from eckart._apps.tables.reading import (
+    describe_gaps,
+    fill_gaps,
+    fill_limits,
+    find_gaps,
+    read_measurements,
+)
 from eckart._apps.tables.roles import Roles
 from eckart._apps.tables.shrinkage import denoise
 from eckart._base.files import PathLike
@@ -47,6 +54,7 @@ def read_for_mending(
 
 def denoise_table(table: Table, *, sigma: float | None, center: bool) -> Mended:
     """Remove a table's noise. Its gaps are filled first, since shrinkage needs every cell."""
+    fill_limits(table)
     gaps = find_gaps(table)
     if gaps is not None:
         fill_gaps(table, gaps)
@@ -58,11 +66,16 @@ def denoise_table(table: Table, *, sigma: float | None, center: bool) -> Mended:
 
 def complete_table(table: Table, *, rank: int | Literal["auto"], center: bool) -> Mended:
     """Fill a table's gaps from a low-rank fit. The cells that it has keep their values."""
+    changed = fill_limits(table)
     gaps = find_gaps(table)
     fit = complete_gaps(table.values, gaps, rank=rank, center=center)
+    if changed is None:
+        changed = np.zeros(table.values.shape, bool)
     if gaps is None:
-        table.notes.append("No cell is missing.")
-        return Mended(table, table.values, fit, np.zeros(table.values.shape, bool))
+        if not changed.any():
+            table.notes.append("No cell is missing.")
+        return Mended(table, table.values, fit, changed)
     table.notes.append(f"Filled {describe_gaps(table, gaps)}.")
-    filled = np.where(gaps, fit.reconstruct(), table.values)
-    return Mended(table, filled, fit, gaps)
+    predictions = floored(fit.reconstruct(), floors_of(table.values))
+    filled = np.where(gaps, predictions, table.values).astype(table.values.dtype, copy=False)
+    return Mended(table, filled, fit, gaps | changed)

@@ -1,5 +1,6 @@
 """What a reduction has learnt, without the rows that it learnt it from."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -7,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eckart._apps.shared.varimax import varimax
 from eckart._apps.shared.view import View, component_titles, view_of
+from eckart._apps.tables.coding import KINDS, Coding, place_in_matrix
 from eckart._apps.tables.filler import Filler
-from eckart._apps.tables.reading import describe_gaps, find_gaps
+from eckart._apps.tables.matching import coded_rows, read_for_model
+from eckart._apps.tables.monitoring import Outliers, Usual, assume_usual, find_outliers
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike
 from eckart._base.public import public
@@ -18,12 +22,14 @@ from eckart._engine.decomposition import Decomposition
 from eckart._engine.project import project
 from eckart._engine.saving import SavedModel
 from eckart._io.dialect import Dialect
-from eckart._io.tables.columns import Found
-from eckart._io.tables.names import find_column, listed
+from eckart._io.frames import is_frame
+from eckart._io.inputs import dense_matrix
+from eckart._io.matching import in_column_order
+from eckart._io.tables.names import listed
 from eckart._io.tables.table import Table
-from eckart._io.tabular import read_table
 
 KIND = "table model"  # what a saved one is called in its archive
+LEAST_DEVIATION = 1e-8  # of the first component's; varimax takes a weaker one to have this
 
 
 @public
@@ -36,8 +42,10 @@ class TableModel:
     Attributes
     ----------
     columns : list of str
-        The names of the columns that were analysed.
+        The names of the columns that were analysed. Each category has one, such as "sex=female".
+    kind : str
     rank : int
+    eigenvalues : ndarray of shape (rank,)
     singular_values : ndarray of shape (rank,)
     components : list of str
     loadings : ndarray of shape (columns, rank)
@@ -55,7 +63,10 @@ class TableModel:
     columns: list[str]
     _fitted: Decomposition
     _rotation: Array | None
+    """What turns the scores into the rotated ones. After varimax it also standardises them."""
+    _coding: Coding
     _filler: Filler
+    _usual: Usual | None
     # Of how the table was read, only this is likely to hold for other files.
     _missing_marks: tuple[str, ...]
     _header: bool | None
@@ -66,19 +77,35 @@ class TableModel:
         return self._fitted.rank
 
     @property
+    def kind(self) -> str:
+        """The analysis: "pca", "ca", "mca" or "famd"."""
+        return self._coding.kind
+
+    @property
+    def eigenvalues(self) -> Array:
+        """Each component's variance or inertia, as FactoMineR reports it."""
+        rows = self._fitted.shape[0]
+        with np.errstate(over="ignore"):
+            return np.asarray(self._strengths() ** 2 / self._coding.divisor(rows))
+
+    @property
     def singular_values(self) -> Array:
         """The strength of each component, before any rotation."""
         return np.asarray(self._fitted.s)
 
     @property
     def components(self) -> list[str]:
-        """The components' names: PC1, PC2, ...; or RC1, RC2, ... after a rotation."""
-        return component_titles(self.rank, rotated=self._rotation is not None)
+        """The components' names: PC1, PC2, ...; RC1, ... if rotated; Dim1, ... outside PCA."""
+        if self.kind != "pca":
+            return component_titles(self.rank, "Dim")
+        return component_titles(self.rank, "PC" if self._rotation is None else "RC")
 
     @property
     def loadings(self) -> Array:
-        """Orthonormal weights: a row for each of ``columns``, and a column for each component."""
-        return self._rotated(self._fitted.Vt.T)
+        """Weights of the ``columns`` on the components: orthonormal, unless rotated."""
+        if self._rotation is None:
+            return np.asarray(self._fitted.Vt.T)
+        return np.asarray(np.linalg.solve(self._rotation, self._fitted.Vt).T)
 
     def project(self, rows: Any) -> Array:
         """Compute the scores of a matrix's rows.
@@ -98,10 +125,22 @@ class TableModel:
         >>> model.project([[4, 40]]).round(3)
         array([[2.828]])
         """
-        return self._rotated(project(self._fitted, rows, once=True))
+        coding = self._coding
+        if coding.kind != "ca" and coding.log_offset is None and not coding.ignored:
+            return self._scores(rows)
+        given = in_column_order(rows, self.columns)
+        is_vector = not is_frame(given) and np.ndim(given) == 1
+        matrix = dense_matrix([given] if is_vector else given, gaps=True).astype(float)
+        if matrix.shape[1] == len(self.columns):  # if not, the engine says so
+            count = len(coding.measurements)
+            matrix[:, :count] = coding.transformed(matrix[:, :count], place_in_matrix)
+        if coding.kind == "ca":
+            matrix = coding.matrix(matrix, [], self._fitted.mean)
+        scores = self._scores(matrix)
+        return scores[0] if is_vector else scores
 
     def expand(self, scores: ArrayLike) -> Array:
-        """Turn scores back into rows, in the table's original units.
+        """Turn scores back into rows, in the table's original units; of counts, into shares.
 
         Parameters
         ----------
@@ -118,8 +157,8 @@ class TableModel:
         array([[ 4., 40.]])
         """
         if self._rotation is not None:
-            scores = np.asarray(scores) @ self._rotation.T
-        return np.asarray(self._fitted.expand(scores))
+            scores = np.asarray(scores) @ np.linalg.inv(self._rotation)
+        return self._coding.untransformed(np.asarray(self._fitted.expand(scores)))
 
     def apply(self, table: Any, *, note: Callable[[str], object] | None = None) -> Array:
         """Compute the scores of a table's rows. Columns are matched by name, and gaps are filled.
@@ -154,6 +193,35 @@ class TableModel:
                 note(sentence)
         return scores
 
+    def outliers(self, table: Any, alpha: float = 0.01) -> Outliers:
+        """Find the rows that are unlike those that the model was learnt from.
+
+        Parameters
+        ----------
+        table : path, data frame, dict of columns or matrix
+            As for `apply`. A row with gaps is judged by the cells that it has.
+        alpha : float, default 0.01
+            The share of normal rows that may be flagged.
+
+        Returns
+        -------
+        Outliers
+            Each row's flag, its T² and its Q, their limits, and each column's part in them.
+
+        Raises
+        ------
+        InputError
+            If the model is not a PCA, or the table lacks one of its columns.
+
+        Examples
+        --------
+        >>> x = np.linspace(0, 1, 50)
+        >>> model = eckart.reduce({"flow": x, "power": 2 * x + 0.01 * np.sin(90 * x)}, 1).model
+        >>> model.outliers({"flow": [0.5, 0.5, 3], "power": [1.0, 1.3, 6]}).flagged
+        array([False,  True,  True])
+        """
+        return self._outliers(*self._coded(self._read(table, Dialect())), alpha)
+
     def save(self, path: PathLike) -> None:
         """Write the model, for ``eckart apply`` and `load`.
 
@@ -185,86 +253,128 @@ class TableModel:
         """Return all but the decomposition as plain data, which `restore` reads."""
         arrays = {f"fill_{name}": array for name, array in vars(self._filler).items()}
         arrays["rotation"] = self._rotation
-        facts = {"columns": self.columns, "missing": self._missing_marks, "header": self._header}
+        if self._usual is not None:
+            arrays |= {f"usual_{name}": array for name, array in self._usual._asdict().items()}
+        facts = {
+            "columns": self.columns,
+            "missing": self._missing_marks,
+            "header": self._header,
+            "coding": vars(self._coding),
+        }
         return SavedModel(KIND, arrays, facts)
 
     def _apply(self, source: object, dialect: Dialect) -> tuple[Table, Array]:
-        """Return the table as it was read and filled, and its scores."""
+        """Return the table as it was read, and its scores."""
         table = self._read(source, dialect)
-        gaps = find_gaps(table)
-        if gaps is not None:
-            table.values = self._filler.filled(table.values, gaps)
-            table.notes.append(f"Filled {describe_gaps(table, gaps)}, from the model.")
-        return table, self.project(table.values)
+        matrix, _ = self._coded(table)
+        return table, self._scores(matrix)
 
     def _read(self, source: object, dialect: Dialect) -> Table:
-        """Read a table whose numbers are the model's columns, in order. All others are labels."""
         dialect = replace(
             dialect,
             every_row=True,
             missing=(*self._missing_marks, *dialect.missing),
             header=self._header if dialect.header is None else dialect.header,
         )
-        matched: list[str] = []
+        return read_for_model(source, dialect, self._coding)
 
-        def flag_labels(found: Found) -> Array:
-            matched.extend(self._match(found))
-            return ~np.isin(list(found.heading), matched)
+    def _coded(self, table: Table) -> tuple[Any, Array | None]:
+        """Return a table's rows coded as the model's own were, and the filled cells."""
+        return coded_rows(table, self._coding, self._filler, self._fitted.mean, self._missing_marks)
 
-        table = read_table(source, dialect, flag_labels)
-        if table.names != matched:
-            positions = {name: position for position, name in enumerate(table.names)}
-            table.values = table.values[:, [positions[name] for name in matched]]
-            table.names = matched
-        return table
+    def _scores(self, matrix: Any) -> Array:
+        return self._rotated(project(self._fitted, matrix, once=True))
 
-    def _match(self, found: Found) -> list[str]:
-        """Return what another table calls each of the model's columns."""
-        is_bare_matrix = found.cells is None
-        has_same_names = all(name in found.heading for name in self.columns)
-        is_unnamed = not any(found.heading.values()) or all(map(str.isdigit, self.columns))
-        is_by_position = is_bare_matrix and is_unnamed and not has_same_names
-        if is_by_position and len(found.heading) == len(self.columns):
-            return list(found.heading)
+    def _outliers(self, matrix: Array, gaps: Array | None, alpha: float) -> Outliers:
+        if self.kind != "pca":
+            raise InputError(f"Outliers need a PCA, and this model is of kind {self.kind!r}.")
+        usual = self._usual or assume_usual(self._fitted)
+        return find_outliers(self._fitted, usual, matrix, gaps, self.columns, alpha)
 
-        matched = []
-        for name in self.columns:
-            if name in found.heading:  # a search for each would be slow in a wide table
-                matched.append(name)
-            else:
-                matched.append(find_column(name, found.heading, "which the model needs"))
-        if len(set(matched)) < len(matched):
-            raise InputError(f"The model needs {listed(self.columns)}, spelled exactly so.")
-        return matched
+    def _rotated(self, scores: Array) -> Array:
+        return scores if self._rotation is None else scores @ self._rotation
 
-    def _rotated(self, array: Array) -> Array:
-        """Rotate an array that has a column for each component, if the model is rotated."""
-        return array if self._rotation is None else array @ self._rotation
+    def _turn(self) -> Array:
+        """The rotation as it acts on scores of unit length."""
+        assert self._rotation is not None
+        turn = _deviations(self._fitted)[:, None] * self._rotation
+        turn /= abs(turn).max(axis=0)
+        return np.asarray(turn / np.linalg.norm(turn, axis=0))
+
+    def _strengths(self) -> Array:
+        """The length of what each component holds of the prepared table."""
+        s = self._fitted.s.astype(float)
+        if self._rotation is None:
+            return np.asarray(s)
+        return np.asarray(np.sqrt((s / s[0]) ** 2 @ self._turn() ** 2) * s[0])
+
+    def _shares(self) -> Array:
+        return np.asarray((self._strengths() / (self._fitted._norm() or 1)) ** 2)
+
+    def _column_weights(self) -> Array:
+        """Each prepared column's covariance with each component's standardised scores."""
+        divisor = self._coding.divisor(self._fitted.shape[0])
+        weights = self._fitted.Vt.T * (self._fitted.s.astype(float) / math.sqrt(divisor))
+        return np.asarray(weights if self._rotation is None else weights @ self._turn())
+
+    def _column_coordinates(self) -> Array:
+        """Where each column lies in a map, as FactoMineR has it."""
+        coordinates = self._column_weights()
+        is_point = self._coding.is_point
+        if is_point.any():
+            shares = self._fitted.mean[is_point]
+            factors = self._fitted.scale[is_point] / np.where(shares > 0, shares, np.inf)
+            coordinates[is_point] *= factors[:, None]
+        if self.kind == "famd":  # where a category lies at the centre of its rows
+            coordinates[is_point] *= np.sqrt(self.eigenvalues)
+        return coordinates
 
     def _view(self) -> View:
         """Return what the plots need to know."""
-        view = view_of(self._fitted)
-        shares = view.shares if self._rotation is None else view.shares @ self._rotation**2
         return replace(
-            view,
+            view_of(self._fitted),
             titles=self.components,
-            shares=shares,
+            shares=self._shares(),
             loadings=self.loadings,
             columns=self.columns,
+            arrows=self._column_coordinates(),
+            is_point=self._coding.is_point,
+            of_inertia=self.kind != "pca",
         )
+
+
+def rotation_for(fitted: Decomposition) -> Array:
+    """Find varimax as R and SPSS do: on the loadings times the deviations, for standard scores."""
+    deviations = _deviations(fitted)
+    turn = varimax(fitted.Vt.T * (deviations / deviations[0]), deviations)
+    return np.asarray(turn / deviations[:, None])
+
+
+def _deviations(fitted: Decomposition) -> Array:
+    s = fitted.s.astype(float)
+    return np.asarray(np.maximum(s, LEAST_DEVIATION * s[0]) / math.sqrt(fitted.shape[0] - 1))
 
 
 def restore(fitted: Decomposition, saved: SavedModel) -> TableModel:
     """Rebuild a model from the parts that were saved or pickled."""
+    arrays = saved.arrays
     columns = saved.facts["columns"]
-    filler = Filler(**{part.name: saved.arrays[f"fill_{part.name}"] for part in fields(Filler)})
-    if not len(columns) == len(filler.loadings) == fitted.shape[1]:
-        raise ValueError("its parts have different numbers of columns")
+    plain = {"measurements": columns, "standardised": fitted.scale is not None}
+    coding = Coding(**saved.facts.get("coding", plain))
+    filler = Filler(*(arrays.get(f"fill_{part.name}") for part in fields(Filler)))  # type: ignore[arg-type]
+    count = len(coding.measurements)
+    fits = coding.columns == columns and len(columns) == fitted.shape[1]
+    fits &= len(filler.loadings) == count and set(coding.ignored) <= set(range(count))
+    if not (fits and coding.kind in KINDS and isinstance(coding.log_offset, int | float | None)):
+        raise ValueError("its parts do not describe the same columns")
+    usual: Any = [arrays.get(f"usual_{name}") for name in Usual._fields]
     return TableModel(
         columns=columns,
         _fitted=fitted,
-        _rotation=saved.arrays.get("rotation"),
+        _rotation=arrays.get("rotation"),
+        _coding=coding,
         _filler=filler,
+        _usual=None if usual[0] is None else Usual(*usual),
         _missing_marks=tuple(saved.facts["missing"]),
         _header=saved.facts["header"],
     )

@@ -1,24 +1,32 @@
-"""Choosing how many components of a table to keep, and giving the reason in words."""
+"""Choosing how many components of a table to keep, and giving the reason in words.
+
+The rule is Horn's parallel analysis (1965): a component counts while it holds more than the one of
+the same number would in noise. That noise is not simulated, since Marchenko and Pastur's law gives
+its spectrum. Strong components leave less for the others, and so can hide real ones from this test.
+A later component therefore counts too if it stands clear of all that follows.
+"""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from eckart._base.types import Array
+from eckart._apps.tables.weighting import Weighted
+from eckart._base.errors import InputError
+from eckart._base.types import Array, eps
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.operators.in_memory import SMALL
-from eckart._engine.options import Options
-from eckart._engine.ranks import rank_above_noise, rank_for_energy
-from eckart._engine.solvers.rank import AboveNoise
-from eckart._engine.svd import decompose
+from eckart._engine.ranks import ROUNDING, rank_for_energy
 
-NARROW = 30  # up to here, too few components are noise for its level to be estimated well
-NEARLY_ALL = 0.99  # of the variance
-CLIFF = 2.5  # the ratio of a singular value to the next
 PLOTTED = 2  # components that a plot of the rows needs
-TIE = 1e-9  # the relative margin by which a share must pass the average; less is rounding
+FIRST_TRY = 12  # components of a large table; more are found if the rule needs them
+BEYOND = 5  # components that must be known after the last that counts
+# A component stands clear if it has this many times the variance of the next one, of the strongest
+# that noise would give, and of any one column's own noise.
+CLEAR = 1.6
+LIKE_NOISE = 3  # times that strongest, which the next component may have
+CLIFF = 1000  # times all that follows: such a component stands clear without further tests
+QUANTILE_STEPS = 400
 
 
 class RankChoice(NamedTuple):
@@ -30,109 +38,139 @@ class RankChoice(NamedTuple):
     reason: str
 
 
-def decompose_table(A: Array, options: Options, varying_columns: int) -> RankChoice:
-    """Decompose a table, and settle its rank as ``options`` ask or else by its spectrum."""
-    options.check_against(A.shape)
-    if not isinstance(options.rank, int) and options.energy is None:
-        return _choose_rank(A, options, varying_columns)
+class Noise(NamedTuple):
+    """A table of unrelated columns, with the size and the variances of the real one."""
 
+    rows: float
+    """How many are free, once means are subtracted and gaps are allowed for."""
+    shares: Array
+    """Each free column's share of the variance, descending."""
+
+
+def decompose_table(
+    weighted: Weighted, rank: int | str | None, energy: float | None, observed_share: float
+) -> RankChoice:
+    """Decompose a table, at the rank or the energy that is asked for, or else by the rule."""
+    most = weighted.dimensions
+    if isinstance(rank, int) and rank > most:
+        raise InputError(f"rank={rank} is impossible: this table has {most} dimensions.")
     # A small table is decomposed whole in any case, so all its components may as well be kept.
-    widest = decompose(A, _for_all_components(options) if A.size <= SMALL else options)
-    if options.energy is None:
-        return RankChoice(widest, int(options.rank), "That rank was asked for.")
-    rank = max(rank_for_energy(widest, options.energy), 1)
-    share = f"{100 * options.energy:g}% of the {_whole(options)}"
-    return RankChoice(widest, rank, f"It is the lowest that holds {share}.")
+    is_small = math.prod(weighted.shape) <= SMALL
+    if isinstance(rank, int):
+        widest = weighted.decompose(most if is_small else rank)
+        return RankChoice(widest, rank, "That rank was asked for.")
+
+    known = most if is_small else min(FIRST_TRY, most)
+    while True:
+        widest = weighted.decompose(known)
+        if energy is None:
+            found, reason = _by_rule(weighted, widest, observed_share)
+            needed = found + BEYOND
+        else:
+            found = max(rank_for_energy(widest, energy), 1)
+            reason = f"It is the lowest that holds {100 * energy:g}% of the {weighted.whole}."
+            needed = found + 1
+        if needed <= known or known == most:
+            return RankChoice(widest, found, reason)
+        known = most if 6 * known > most else 3 * known
 
 
-def _choose_rank(A: Array, options: Options, varying_columns: int) -> RankChoice:
-    """Start from the components above the noise, and adjust that to the size of the table."""
-    rule = AboveNoise.of((len(A), varying_columns), centred=options.center)
-    is_narrow = rule.short <= NARROW
-    search = _for_all_components(options)
-    if A.size > SMALL and not is_narrow:
-        search = replace(search, rule=lambda moments: rule)
-    widest = decompose(A, search)
+def _by_rule(weighted: Weighted, result: Decomposition, observed_share: float) -> tuple[int, str]:
+    shares = (result.s.astype(float) / (result._norm() or 1)) ** 2
+    zero = (ROUNDING * eps(result.s.dtype)) ** 2
+    noise = _noise_like(weighted, observed_share)
+    shares = np.where(shares > zero, shares, 0)
+    above = count_above_noise(shares, noise)
+    clear = _last_clear(weighted, result, shares, noise, above)
 
-    rank = rank_above_noise(widest, varying_columns)
-    reasons = [f"{_components_stand(rank)} above the noise, by Gavish and Donoho's threshold."]
-    if is_narrow:
-        strong = _count_above_average(widest, rule.short)
-        if strong > rank:
-            rank = strong
-            reasons.append(
-                f"On so small a table that keeps too few, so the {strong} with more than an "
-                f"average share of the {_whole(options)} are kept (Kaiser's rule)."
-            )
-    elif options.center:
-        needed, weakness = _count_needed(widest, rank, rule.short, scaled=options.scale)
-        needed = max(needed, PLOTTED)
-        if needed < rank:
-            rank = needed
-            reasons.append(f"Those after the first {rank} {weakness}.")
-
-    least = min(PLOTTED, *A.shape)
-    if rank < least:
-        rank = least
+    reasons = [f"{_components_hold(above)} more than noise would, by parallel analysis."]
+    if clear > above:
+        reasons.append(f"The first {clear} stand clear of all that follows.")
+    least = min(PLOTTED, weighted.dimensions)
+    if max(above, clear) < least:
         reasons.append(f"At least {least} are kept, for the plots.")
-    if widest.rank < rank:
-        widest = decompose(A, replace(options, rank=rank))
-    return RankChoice(widest, rank, " ".join(reasons))
+    return max(above, clear, least), " ".join(reasons)
 
 
-def _count_above_average(result: Decomposition, dimensions: int) -> int:
-    """Count the components with more than an average share of the whole: Kaiser's rule."""
-    shares = np.diff(result.cumulative_energy, prepend=0)
-    return int((shares > (1 + TIE) / dimensions).sum())
+def count_above_noise(shares: Array, noise: Noise) -> int:
+    """Count the leading components whose shares of the variance are above those of noise."""
+    # Columns of unequal variance act as fewer equal ones, except that each is a component itself.
+    columns = 1 / float(noise.shares @ noise.shares)
+    known = min(len(shares), len(noise.shares))
+    expected = _noise_spectrum(noise.rows, columns, known)
+    own = noise.shares[:known] * (1 + 1 / math.sqrt(noise.rows))
+    is_above = shares[:known] > np.maximum(expected, own)
+    return int(np.append(is_above, False).argmin())
 
 
-def _count_needed(
-    result: Decomposition, above_noise: int, dimensions: int, *, scaled: bool
-) -> tuple[int, str]:
-    """Count the components that matter, and say what is wrong with the others.
+def _last_clear(
+    weighted: Weighted, result: Decomposition, shares: Array, noise: Noise, after: int
+) -> int:
+    """Find the last rank that stands clear of all that follows, or 0 if none ``after`` does."""
+    dimensions = min(len(noise.shares), noise.rows)
+    # With fewer than half left, those could be anything: one column may be the sum of others.
+    ranks = np.arange(after + 1, min(len(shares) - 1, int(dimensions / 2)) + 1)
+    rests = result.error**2 + np.cumsum(shares[::-1])[::-1][ranks]
+    last = shares[ranks - 1]
+    following = shares[ranks]
+    # The largest share that noise would have, if all that follows were noise.
+    edges = rests * ((noise.rows - ranks) ** -0.5 + (len(noise.shares) - ranks) ** -0.5) ** 2
 
-    Smooth curves, or many rows, put components above the noise that are too faint to matter.
-    But those before a cliff in the spectrum are real at any size.
-    """
-    needed = rank_for_energy(result, NEARLY_ALL)
-    weakness = f"add under {1 - NEARLY_ALL:.0%} to the variance"
-    if scaled:
-        column_length = math.sqrt(result.shape[0] - 1)  # of any standardised column
-        strong = max(int((result.s > column_length).sum()), 1)
-        if strong < needed:
-            needed = strong
-            weakness = "each hold less than one column's variance"
-
-    before_cliff = _count_before_last_cliff(result, above_noise, dimensions)
-    if before_cliff > needed:
-        return before_cliff, "are far weaker"
-    return needed, weakness
-
-
-def _count_before_last_cliff(result: Decomposition, above_noise: int, dimensions: int) -> int:
-    """Count the components up to the last that stands above the noise and dwarfs the next."""
-    # Where the next value was not computed, estimate it. The largest singular value of noise is
-    # at most about twice their root mean square.
-    next_value = 2 * result.frobenius_error / math.sqrt(max(dimensions - above_noise, 1))
-    s = np.append(result.s, next_value)[: above_noise + 1]
-    cliffs = np.flatnonzero(s[:-1] > CLIFF * s[1:])
-    return int(cliffs[-1]) + 1 if cliffs.size else 0
+    is_cliff = last > CLIFF * rests
+    is_clear = (last > CLEAR * np.maximum(following, edges)) & (following < LIKE_NOISE * edges)
+    for place in np.flatnonzero(is_cliff | is_clear)[::-1]:
+        rank = int(ranks[place])
+        if is_cliff[place] or last[place] > CLEAR * _noisiest_column(weighted, result, rank - 1):
+            return rank
+    return 0
 
 
-def _for_all_components(options: Options) -> Options:
-    return replace(options, rank=None, energy=None)
+def _noisiest_column(weighted: Weighted, result: Decomposition, rank: int) -> float:
+    """Find the largest share that one column has for itself, beyond the first components."""
+    norm = result._norm()
+    squares = result.Vt[:rank].astype(float) ** 2
+    left = (weighted.column_lengths / norm) ** 2 - (result.s[:rank] / norm) ** 2 @ squares
+    # Those components have taken a part of each column's noise with them.
+    return float((left / np.maximum(1 - squares.sum(axis=0), 1e-9)).max())
 
 
-def _whole(options: Options) -> str:
-    """Name what the components' shares are of."""
-    return "variance" if options.center else "energy"
+def _noise_like(weighted: Weighted, observed_share: float) -> Noise:
+    rows: float = weighted.shape[0]
+    weights = weighted.row_weights
+    if weights is not None and weighted.coding.kind != "ca":
+        rows = rows**2 / float(weights @ weights)  # Kish's effective number
+    rows = max(rows * observed_share - weighted.choices.center, 1)
+
+    coding = weighted.coding
+    if coding.kind != "pca":  # whose weights make every direction alike
+        free = weighted.shape[1] - (1 if coding.kind == "ca" else len(coding.levels))
+        return Noise(rows, np.full(free, 1 / free))
+    if weighted.is_plain and coding.standardised and weighted.choices.center:
+        lengths = np.ones(weighted.shape[1] - weighted.constant_columns)
+    else:
+        lengths = weighted.column_lengths / weighted.column_lengths.max()
+    squares = np.sort(lengths[lengths > 0] ** 2)[::-1]
+    return Noise(rows, squares / squares.sum())
 
 
-def _components_stand(count: int) -> str:
+def _noise_spectrum(rows: float, columns: float, count: int) -> Array:
+    """Give the shares that the first components of noise reach, from Marchenko and Pastur's law."""
+    short, long = sorted((rows, columns))
+    root = math.sqrt(short / long)
+    angles = np.linspace(0, math.pi, QUANTILE_STEPS)  # in which the law's density is smooth
+    values = 1 + root**2 + 2 * root * np.cos(angles)
+    density = np.sin(angles) ** 2 / np.maximum(values, 1e-300)
+    larger = np.cumsum(density) / density.sum()
+    # Each is taken a little above its usual place, where noise puts it once in twenty times.
+    places = np.maximum(np.arange(count) - 0.2, 0.05) / short
+    return np.asarray(np.interp(places, larger, values) / short)
+
+
+def _components_hold(count: int) -> str:
     match count:
         case 0:
-            return "No component stands"
+            return "No component holds"
         case 1:
-            return "One component stands"
+            return "One component holds"
         case _:
-            return f"{count} components stand"
+            return f"{count} components hold"

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from eckart._apps.shared.top_n import largest, members
+from eckart._apps.tables import statistics
 from eckart._base.errors import printable
-from eckart._base.spans import row_batches
+from eckart._base.spans import BATCH_ENTRIES, cut
 from eckart._base.types import Array, eps
 from eckart._engine.ranks import ROUNDING
 
@@ -52,6 +53,7 @@ class SpectrumRow(NamedTuple):
     value: float
     deviation: float
     """The standard deviation of its scores; or uncentred, their root mean square."""
+    eigenvalue: float
     share: float
     cumulative: float
 
@@ -70,12 +72,13 @@ class Misfit(NamedTuple):
 def headline(reduction: Reduction) -> str:
     """Say in one line what was reduced to what."""
     rows, columns = reduction.decomposition.shape
+    whole = "variance" if reduction.kind == "pca" else "inertia"
     noun = "component" if reduction._is_centred else "concept"
     if reduction.rank > 1:
         noun += "s"
     return (
         f"{rows:,} rows x {columns:,} columns, reduced to {reduction.rank} {noun} "
-        f"with {reduction.explained_variance_ratio.sum():.1%} of the variance"
+        f"with {reduction.explained_variance_ratio.sum():.1%} of the {whole}"
     )
 
 
@@ -94,7 +97,11 @@ def spectrum(reduction: Reduction) -> list[SpectrumRow]:
     s = widest.s[: reduction.rank + DROPPED_SHOWN]
     s = np.where(s > ROUNDING * eps(s.dtype) * s[0], s, 0)  # show rounding as the zero that it is
     rows = widest.shape[0]
-    deviations = s / math.sqrt(rows - 1 if reduction._is_centred else rows)
+    deviations = s / math.sqrt(
+        rows - 1 if reduction._is_centred and reduction.kind == "pca" else rows
+    )
+    with np.errstate(over="ignore"):
+        eigenvalues = s.astype(float) ** 2 / reduction._weighted.divisor
     cumulative = widest.cumulative_energy
     shares = np.diff(cumulative, prepend=0)
     return [
@@ -102,6 +109,7 @@ def spectrum(reduction: Reduction) -> list[SpectrumRow]:
             number=i + 1,
             value=float(s[i]),
             deviation=float(deviations[i]),
+            eigenvalue=float(eigenvalues[i]),
             share=float(shares[i]),
             cumulative=float(cumulative[i]),
         )
@@ -155,23 +163,26 @@ def worst_rows(reduction: Reduction) -> list[Misfit]:
     result = reduction.decomposition
     if result.error < EXACT_FIT:
         return []
-    A = reduction._table.values
+    height, width = result.shape
+    batches = cut(height, max(BATCH_ENTRIES // width, 1))
     distances = np.concatenate(
-        [np.linalg.norm(_relative_residuals(reduction, batch), axis=1) for batch in row_batches(A)]
+        [np.linalg.norm(_relative_residuals(reduction, batch), axis=1) for batch in batches]
     )
     typical = np.median(distances[distances > 0])
 
     rows = largest(distances, WORST_ROWS)
     names = reduction._row_names(rows)
     columns = abs(_relative_residuals(reduction, rows)).argmax(axis=1)
-    fitted = result.expand(result.U[rows] * result.s)
+    coding = reduction._weighted.coding
+    values = coding.untransformed(_dense_rows(reduction, rows))
+    fitted = coding.untransformed(result.expand(reduction._unrotated_scores[rows]))
     return [
         Misfit(
             row=names[i],
             distance=distances[row] * result.frobenius_error,
             times_typical=distances[row] / typical,
             column=reduction.columns[column],
-            value=A[row, column],
+            value=values[i, column],
             fitted=fitted[i, column],
         )
         for i, (row, column) in enumerate(zip(rows, columns, strict=True))
@@ -185,16 +196,22 @@ def _relative_residuals(reduction: Reduction, rows: slice | Array) -> Array:
     """
     result = reduction.decomposition
     unit = result.frobenius_error * (1 if result.scale is None else result.scale)
-    fitted = result.expand(result.U[rows] * result.s)
-    residuals: Array = (reduction._table.values[rows] - fitted) / unit
+    fitted = result.expand(reduction._unrotated_scores[rows])
+    residuals: Array = (_dense_rows(reduction, rows) - fitted) / unit
     if reduction._gaps is not None:
-        residuals[reduction._gaps[rows]] = 0
+        measurements = residuals[:, : reduction._gaps.shape[1]]
+        measurements[reduction._gaps[rows]] = 0
     return residuals
+
+
+def _dense_rows(reduction: Reduction, rows: slice | Array) -> Array:
+    matrix = reduction._weighted.matrix[rows]
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 def as_text(reduction: Reduction) -> str:
     """Lay the summary out for a terminal."""
-    whole = "variance" if reduction._is_centred else "energy"
+    whole = reduction._weighted.whole
     lines = [headline(reduction), "", *_spectrum_lines(reduction, whole), loss(reduction)]
     for component in components(reduction):
         lines += ["", *_component_lines(component, whole)]
@@ -205,9 +222,12 @@ def as_text(reduction: Reduction) -> str:
 
 def _spectrum_lines(reduction: Reduction, whole: str) -> list[str]:
     spread = "st. dev." if reduction._is_centred else "r.m.s."
-    lines = [f"   #    strength  {spread:>10}  {whole:>8}  cumulative"]
+    eigenvalue = "  eigenvalue" if reduction._is_centred else ""
+    lines = [f"   #    strength  {spread:>10}{eigenvalue}  {whole:>8}  cumulative"]
     for row in spectrum(reduction):
         sizes = f"{_figure(row.value):>10}  {_figure(row.deviation):>10}"
+        if eigenvalue:
+            sizes += f"  {_figure(row.eigenvalue):>10}"
         shares = f"{row.share:8.1%}  {row.cumulative:10.1%}"
         remark = "  dropped" if row.number > reduction.rank else ""
         lines.append(f"{row.number:>4}  {sizes}  {shares}{remark}")
@@ -246,12 +266,18 @@ def _short(name: str) -> str:
 
 def as_facts(reduction: Reduction) -> dict[str, Any]:
     """Give the summary as plain data, for JSON."""
+    weighted = reduction._weighted
     result = reduction.decomposition
     return {
+        "kind": reduction.kind,
+        "eigenvalues": reduction.eigenvalues.tolist(),
         "explained_variance_ratio": reduction.explained_variance_ratio.tolist(),
         "standard_deviations": (result.s / math.sqrt(result.shape[0] - 1)).tolist(),
         "frobenius_error": result.frobenius_error,
         "columns": reduction.columns,
+        "correlations": statistics.correlations(reduction.model, weighted).tolist(),
+        "contributions": statistics.contributions(reduction.model).tolist(),
+        "cos2": statistics.column_cos2(reduction.model, weighted).tolist(),
         "labels": list(reduction._table.labels),
         "filled_cells": 0 if reduction._gaps is None else int(reduction._gaps.sum()),
         "components": [_component_facts(component) for component in components(reduction)],

@@ -3,19 +3,18 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from eckart._apps.tables.labels import label_as_numbers
 from eckart._base.errors import InputError
 from eckart._base.progress import tracked
 from eckart._base.public import public
 from eckart._base.spans import spread_rows
 from eckart._base.threads import default_threads
 from eckart._base.types import Array
-from eckart._io.dialect import Dialect
 from eckart._io.tables import cells, numbers
-from eckart._io.tables.columns import Converter
 from eckart._io.tables.table import Table
 
 TREES = 100
@@ -79,11 +78,12 @@ class Target(NamedTuple):
 
 def read_target(table: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
     """Read the label ``name`` as classes or as a quantity, and refuse it if it is of no use."""
-    dialect = Dialect(decimal=table.decimal, missing=missing_marks)
-    converter = Converter([name], dialect, choose=lambda found: found.text)
-    column = converter.table([table.labels[name]])
-    is_text = bool(column.labels)
-    target = _from_text(column, name, missing_marks) if is_text else _from_numbers(column, name)
+    quantities = label_as_numbers(table, name, missing_marks)
+    is_text = quantities is None
+    if quantities is None:
+        target = _from_text(table, name, missing_marks)
+    else:
+        target = _from_numbers(quantities, name)
 
     count = len(target.rows)
     distinct = len(np.unique(target.values))
@@ -103,21 +103,21 @@ def read_target(table: Table, name: str, missing_marks: tuple[str, ...]) -> Targ
     return target
 
 
-def _from_text(column: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
-    text = column.labels[name]
+def _from_text(table: Table, name: str, missing_marks: tuple[str, ...]) -> Target:
+    text = table.labels[name]
     values = np.strings.strip(np.array(text.to_pylist(), str))
     known = ~numbers.matches(text, cells.MISSING) & ~np.isin(values, missing_marks)
     known |= np.strings.lower(values) == "none"  # among words, this is a class
-    return Target(name, column.rows[known], values[known])
+    return Target(name, np.flatnonzero(known), values[known])
 
 
-def _from_numbers(column: Table, name: str) -> Target:
-    known = np.isfinite(column.values[:, 0])
-    values = column.values[known, 0]
+def _from_numbers(quantities: Array, name: str) -> Target:
+    known = np.isfinite(quantities)
+    values = quantities[known]
     are_whole = (values == values.round()).all()
     if are_whole and len(np.unique(values)) <= MAX_CLASSES:
         values = values.astype(np.int64).astype(str)
-    return Target(name, column.rows[known], values)
+    return Target(name, np.flatnonzero(known), values)
 
 
 def ranks_to_score(kept: int, shape: tuple[int, int]) -> list[int]:
@@ -127,13 +127,14 @@ def ranks_to_score(kept: int, shape: tuple[int, int]) -> list[int]:
 
 
 def cost_of_reducing(
-    A: Array, target: Target, ranks: list[int], project: Callable[[Array], Array]
+    A: Any, target: Target, ranks: list[int], project: Callable[[Array], Array]
 ) -> Cost:
     """Score a forest on the rows of ``A``, and on the first ``ranks`` of their projection."""
     sample_size = min(MAX_ROWS, max(MAX_CELLS // A.shape[1], LEAST_SAMPLE))
     chosen = spread_rows(len(target.rows), sample_size)
     sample = Target(target.name, target.rows[chosen], target.values[chosen])
     X = A[sample.rows]
+    X = X if isinstance(X, np.ndarray) else X.toarray()
     scores = project(X)
 
     by_rank = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,7 @@ def find_matrix(tree: Tree, key: str | None, budget: int | None) -> Named:
         named = open_field(tree, key, budget)
     if len(named.shape) == 2 and anndata.is_anndata(tree):
         named.row_names, named.column_names = anndata.names_of(tree, key, named.shape)
+        named.row_labels = partial(anndata.row_labels, tree, key)
     return replace(named, notes=notes + named.notes)
 
 

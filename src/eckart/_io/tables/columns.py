@@ -117,10 +117,22 @@ class Converter:
             lines=lines,
             origin=self._origin,
             takes_labels=self._dialect.takes_labels,
+            limits=self._limits(columns, values),
         )
         if is_text.any(axis=1)[self.numeric].any():
             self._refuse_text(table, columns, is_text)
         return table
+
+    def _limits(self, columns: list[Any], values: Array) -> dict[str, Column]:
+        """Keep the cells such as "<0.05" that the user has marked as gaps."""
+        if not any(mark.strip().startswith(numbers.LIMIT_SIGNS) for mark in self._dialect.missing):
+            return {}
+        found = {
+            self._names[i]: numbers.limits_in(columns[i])
+            for i in self.numeric.tolist()
+            if np.isnan(values[i]).any()
+        }
+        return {name: texts for name, texts in found.items() if texts is not None}
 
     def _parse(self, columns: list[Any], values: Array) -> Array:
         """Fill in the plain numbers, and flag the cells of text; a row for each column."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from eckart._base import memory
 from eckart._base.errors import InputError
+from eckart._io.arrow import to_arrow
 from eckart._io.dialect import TOO_LARGE, Dialect
 from eckart._io.named import Named
 from eckart._io.stored.dense import Sliced
@@ -91,10 +93,25 @@ def _joined(pieces: Iterable[Table], expected: float) -> Table:
         last,
         values=values[:filled],
         labels=labels,
+        limits=_joined_limits(stripped),
         rows=np.concatenate([piece.rows for piece in stripped]),
         lines=np.concatenate(lines) if lines else None,
         stubs={row: text for piece in stripped for row, text in piece.stubs.items()},
     )
+
+
+def _joined_limits(pieces: list[Table]) -> dict[str, Any]:
+    """Join each column's limits, of which some pieces may have none."""
+
+    def chunks(piece: Table, name: str) -> list[pa.Array]:
+        found = piece.limits.get(name)
+        return [to_arrow([""] * len(piece.rows))] if found is None else list(found.chunks)
+
+    names = dict.fromkeys(name for piece in pieces for name in piece.limits)
+    return {
+        name: pa.chunked_array([chunk for piece in pieces for chunk in chunks(piece, name)])
+        for name in names
+    }
 
 
 def _clear(table: Table, dialect: Dialect, before: Tally | None = None) -> None:

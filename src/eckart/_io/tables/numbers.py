@@ -19,6 +19,7 @@ type Column = Any
 """A chunked Arrow array."""
 
 SPACE_STARTS = b" \t\n\r\xc2\xe2\xe3"  # the first bytes of the spaces, in UTF-8
+LIMIT_SIGNS = ("<", ">", "≤", "≥")  # as a mark for gaps, each stands for all that start with it
 LONG_COLUMN = 2000
 QUICK_LOOK = 100  # cells; Arrow's cast goes on after a failure, and slowly
 
@@ -71,7 +72,7 @@ def parse(column: Column, decimal: str | None, marks: Sequence[str] = ()) -> Par
 
     column = pc.utf8_trim_whitespace(column)
     is_number = pc.match_substring_regex(column, cells.number_pattern(decimal))
-    gap = "|".join([cells.MISSING, *(f"^{re.escape(mark.strip())}$" for mark in marks)])
+    gap = "|".join([cells.MISSING, *map(_pattern_of_mark, marks)])
     is_gap = pc.match_substring_regex(column, gap)
 
     grouping = r"\." if decimal == "," else ","
@@ -82,6 +83,20 @@ def parse(column: Column, decimal: str | None, marks: Sequence[str] = ()) -> Par
     values = np.full(len(column), np.nan)
     values[to_numpy(is_number)] = _as_floats(pc.cast(digits, pa.float64()))
     return Parsed(values, ~to_numpy(pc.or_(is_number, is_gap)))
+
+
+def _pattern_of_mark(mark: str) -> str:
+    mark = mark.strip()
+    return f"^{mark}" if mark in LIMIT_SIGNS else f"^{re.escape(mark)}$"
+
+
+def limits_in(column: Column | Array) -> Column | None:
+    """Empty every cell but those such as "<0.05", or return None if there are no such."""
+    if isinstance(column, np.ndarray) or not pa.types.is_string(column.type):
+        return None
+    column = pc.utf8_trim_whitespace(column)
+    is_limit = matches(column, f"^[{''.join(LIMIT_SIGNS)}]") & ~matches(column, cells.MISSING)
+    return pc.if_else(to_arrow(is_limit), column, to_scalar("")) if is_limit.any() else None
 
 
 def parse_spelt(

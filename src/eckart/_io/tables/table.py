@@ -60,6 +60,9 @@ class Table:
     gap_marks: list[str] = field(default_factory=list)
     """The numbers that were found to mark gaps wherever they occur."""
     takes_labels: bool = False
+    limits: dict[str, Any] = field(default_factory=dict)
+    """For a column with gaps that were written as limits, such as "<0.05": those cells as an Arrow
+    array of text, with all others empty."""
 
     def place(self, row: int, column: int) -> str:
         return f"{self.row_name(row)}, column {self.names[column]!r}"
@@ -77,12 +80,15 @@ class Table:
             self.lines = self.lines[kept]
         mask = to_arrow(keep)
         self.labels = {name: column.filter(mask) for name, column in self.labels.items()}
+        self.limits = {name: column.filter(mask) for name, column in self.limits.items()}
 
     def not_a_number(self, row: int, column: int, cell: str) -> InputError:
         """Make the error for a cell of text among numbers."""
         remedy = "Correct it, or read it as a gap with --missing."
         if self.takes_labels:
             remedy = "Correct it, read it as a gap with --missing, or give --label for its column."
+            if cell.startswith(("<", ">")):
+                remedy = f"If it is a limit, --missing '{cell[0]}' reads all such cells as that."
         if self.lines is not None:
             remedy = f"It is on line {self.lines[row]}. {remedy}"
             if self.rows[row] == 0 and not any(self.heading.values()):

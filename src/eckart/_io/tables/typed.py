@@ -45,6 +45,8 @@ def typed_pieces(
         if converter is None:
             first_names = names
             labels = [*range(frame.has_index), *range(len(names) - last_labels, len(names))]
+            if dialect.takes_labels:
+                labels += [i for i, column in enumerate(frame.columns) if _is_categorical(column)]
             decimal = dialect.decimal or _decimal_mark(columns)
             converter = Converter(names, dialect, choose, decimal=decimal, labels=labels)
         elif names != first_names:
@@ -61,6 +63,13 @@ def typed_pieces(
         converter.notes.append(f"Left out {counted(dropped, 'row')} with nothing in them.")
 
 
+def _is_categorical(column: Any) -> bool:
+    """Whether a column's type says that it holds categories, even if they look like numbers."""
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return bool(pa.types.is_dictionary(column.type))
+    return str(getattr(column, "dtype", "")) == "category"
+
+
 def spread_vectors(frame: FrameColumns) -> FrameColumns:
     """Give each entry of a column of vectors, such as embeddings, a column of its own."""
     entries = [_vector_entries(name, column) for name, column in zip(*frame[:2], strict=True)]
@@ -71,7 +80,7 @@ def spread_vectors(frame: FrameColumns) -> FrameColumns:
     for name, column, matrix in zip(frame.names, frame.columns, entries, strict=True):
         if matrix is None:
             names.append(name)
-            columns.append(numbers.from_typed(column))
+            columns.append(column if _is_categorical(column) else numbers.from_typed(column))
         else:
             names += [f"{name}[{position}]" for position in range(matrix.shape[1])]
             columns += [pa.chunked_array(to_arrow(entry)) for entry in matrix.T]

@@ -1,0 +1,1 @@
+"""Single-cell data in AnnData objects."""
