@@ -79,6 +79,18 @@ def test_tables(run):
     assert relative_distance(page["filled"], page["clean"]) < 1e-3
 
 
+def test_analyses(run):
+    page = run("analyses.md")
+    assert page["found"].contributions["PC1"].sum() == pytest.approx(100)
+    assert page["lower"].loc["flavanoids", "PC1"] > 0.8
+    assert page["alarms"].flagged.tolist() == [False, True]
+
+
+def test_cells(run):
+    pytest.importorskip("anndata")
+    assert run("cells.md")["adata"].obsm["X_pca"].shape == (500, 20)
+
+
 def test_images(run):
     page = run("images.md")
     pixels = page["pixels"]

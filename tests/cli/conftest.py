@@ -22,8 +22,11 @@ def write_tables(rng):
     signal = rng.normal(size=(40, 2)) @ rng.normal(size=(2, 6))
     values = signal + rng.normal(size=signal.shape) / 9
     table = pd.DataFrame(values, index=[f"row {i}" for i in range(40)], columns=list("abcdef"))
-    for name in "table", "new", "spectra", "survey":
+    for name in "table", "new", "spectra", "normal", "today":
         table.to_csv(f"{name}.csv")
+    table.assign(weight=rng.uniform(1, 2, 40), age=["young", "old"] * 20).to_csv("survey.csv")
+    np.exp(table).T.to_csv("metals.csv")
+    pd.DataFrame({"site": ["up", "down"] * 20}, table.index).to_excel("sites.xlsx")
     table.iloc[:, :2].to_csv("points.csv")
     table.to_excel("samples.xlsx")
     io.mmwrite("counts.mtx", counts(200, 100))

@@ -80,7 +80,7 @@ def reduce(
     tol: Annotated[Tolerance, _ANALYSIS] = 1e-3,
     transpose: Annotated[bool, _PREPARATION] = False,
     log: Annotated[bool, _PREPARATION] = False,
-    log_offset: Annotated[float | None, _PREPARATION] = None,
+    log_offset: Annotated[float | None, _PREPARATION, Parameter(metavar="X")] = None,
     samples: Annotated[Path | None, _PREPARATION] = None,
     supplementary_row: Annotated[Several, Parameter(metavar="LABEL")] = (),
     column_weight: Annotated[Several, Parameter(metavar="COLUMN=W")] = (),
@@ -109,7 +109,7 @@ def reduce(
     report
         one HTML page with plots
     workbook
-        an .xlsx with every figure of the analysis
+        an .xlsx with all the analysis's tables
     bootstrap
         put intervals from N resamples in it
     scree

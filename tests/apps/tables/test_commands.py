@@ -27,6 +27,52 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_a_chemists_table_from_file_to_figures(run, frame):
+    sheet = pd.DataFrame({"town": frame.town, "bank": ["left", "right"] * 20, "pH": frame.a / 7})
+    sheet.to_csv("sheet.csv", index=False)
+    frame.set_index("town").abs().T.to_csv("wide.csv")
+    run(
+        "reduce wide.csv --transpose --log --samples sheet.csv --supplementary pH --supplementary "
+        "bank --column-weight b=2 --supplementary-row 'São 0' --workbook all.xlsx --bootstrap 20 "
+        "--scree a.svg --score-plot b.pdf --circle c.svg --biplot d.png --plane 2,1"
+    )
+    sheets = pd.read_excel("all.xlsx", sheet_name=None, index_col=0, engine="openpyxl")
+    assert_allclose(sheets["contributions"].sum(), 100)
+    assert_allclose(sheets["cos2"], sheets["correlations"] ** 2)
+    assert list(sheets["supplementary v-test"].index) == ["pH", "bank=left", "bank=right"]
+    assert list(sheets["supplementary scores"].index) == ["São 0"]
+    first = sheets["eigenvalues"].loc["PC1"]
+    assert first["percent lower"] < first["percent"] < first["percent upper"]
+    assert ">pH<" in Path("c.svg").read_text("utf-8")
+    assert b"/Type3" not in Path("b.pdf").read_bytes()
+    assert "beyond rank 2" in run("reduce wide.csv --transpose --biplot e.png --plane 1,3", 1).err
+
+
+def test_apply_flags_a_row_and_names_its_column(run, survey):
+    rows = survey(400)
+    rows[:300].to_csv("normal.csv", index=False)
+    rows.loc[399, "d"] += 4
+    rows[390:].to_csv("new.csv", index=False)
+    run("reduce normal.csv --model model.npz")
+    run("apply model.npz new.csv --outliers --alpha 0.001 -o found.csv --contributions parts.csv")
+    found = pd.read_csv("found.csv", index_col="town")
+    assert found.loc[found.flagged, "worst column"].to_dict() == {"São 399": "d"}
+    assert_allclose(pd.read_csv("parts.csv").filter(like="Q: ").sum(axis=1), found.Q)
+    facts = json.loads(run("apply model.npz new.csv --outliers --json").out)
+    assert facts["outliers"]["flagged"][-1] is True
+
+
+def test_complete_keeps_a_concentration_above_zero_and_below_its_limit(run):
+    rng = np.random.default_rng(0)
+    A = np.exp(1.2 * rng.normal(size=(300, 1)) + 0.6 * rng.normal(size=(300, 7))).round(3)
+    table = pd.DataFrame(A).add_prefix("x").astype(str).mask(A < 0.1, "<0.1")
+    table.mask((rng.random(A.shape) < 0.2) & (A >= 0.1), "").to_csv("lab.csv", index=False)
+    run("complete lab.csv --missing <0.1 -o filled.csv")
+    filled = pd.read_csv("filled.csv").to_numpy()
+    assert filled.min() > 0
+    assert_allclose(filled[A < 0.1], 0.05)
+
+
 def test_the_json_names_each_concepts_columns_and_rows(run):
     Path("films.csv").write_text("user,Alien,Amelie\nJoe,3,0\nJim,4,0\nJill,0,2\nJane,0,1\n")
     facts = json.loads(run("reduce films.csv --no-center --no-scale --json").out)

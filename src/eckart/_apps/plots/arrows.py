@@ -12,11 +12,12 @@ from eckart._apps.plots.arguments import require_components
 from eckart._apps.plots.columns import column_names
 from eckart._apps.plots.labels import write_names
 from eckart._apps.plots.scatter import MAX_NAMED, draw_points, name_axes, scatter
-from eckart._apps.plots.style import BLUE, GREY, INK, ORANGE, styled_axes
+from eckart._apps.plots.style import BLUE, GREY, INK, ORANGE, shortened, styled_axes
 from eckart._apps.shared.view import Plottable, view_of
 from eckart._base.errors import InputError
 from eckart._base.types import Array
 
+CHARACTER_SHARE = 0.022  # of the cloud's width, roughly
 MAX_CATEGORIES = 40
 CIRCLE_MARGIN = 1.5  # across, to leave room for names
 CIRCLE_TICKS = (-1, -0.5, 0, 0.5, 1)
@@ -43,6 +44,7 @@ def biplot(
     An arrow is the column's loadings times the components' deviations, so the cosine between two
     is about their columns' correlation. All are stretched alike, to the size of the cloud.
     Categories, and the columns of a table of counts, are points on the same scale as the rows.
+    Supplementary ones are hollow.
 
     Parameters
     ----------
@@ -104,7 +106,14 @@ def biplot(
         ax.scatter(
             places[heaviest, 0], places[heaviest, 1], marker="^", s=36, color=INK, linewidths=0
         )
-    taken = write_names(ax, tips, names[~is_point][chosen], font_size=9, at_arrows=True)
+    extra_names, extra = _in_plane(view.extra_points, components, MAX_CATEGORIES)
+    if extra_names:
+        ax.scatter(extra[:, 0], extra[:, 1], marker="D", s=30, facecolors="white", edgecolors=INK)
+
+    arrow_names = names[~is_point][chosen]
+    _make_room(ax, tips, arrow_names, width=float(np.ptp(points[:, 0])))
+    taken = write_names(ax, tips, arrow_names, font_size=9, at_arrows=True)
+    taken = write_names(ax, extra, extra_names, font_size=8, taken=taken)
     taken = write_names(ax, places[heaviest], names[heaviest], font_size=8, taken=taken)
     if is_point.all() and rows is None and view.names is not None and len(points) <= MAX_NAMED:
         write_names(ax, points, view.names, font_size=7, taken=taken, colour=BLUE)
@@ -151,7 +160,7 @@ def correlations(
     ['x', 'y']
     """
     view = view_of(result)
-    if view.correlations is None or view.extra_correlations is None:
+    if view.correlations is None:
         raise InputError("The correlation circle needs the table. Give what reduce returned.")
     require_components(view, components)
     ax = styled_axes(ax)
@@ -160,7 +169,7 @@ def correlations(
 
     tips = view.correlations[:, list(components)]
     chosen = _chosen_arrows(tips, top)
-    extra_tips = view.extra_correlations[:top, list(components)]
+    extra_names, extra_tips = _in_plane(view.extra_arrows, components, top)
     _draw_arrows(ax, tips[chosen])
     _draw_arrows(ax, extra_tips, ORANGE)
     ax.set_aspect("equal", adjustable="box")
@@ -168,11 +177,26 @@ def correlations(
     ax.set(xticks=CIRCLE_TICKS, yticks=CIRCLE_TICKS)
     names = np.array(column_names(view, None), object)[chosen]
     taken = write_names(ax, tips[chosen], names, font_size=9, at_arrows=True)
-    extra_names = view.extra_names[:top]
     write_names(
         ax, extra_tips, extra_names, font_size=9, at_arrows=True, taken=taken, colour=ORANGE
     )
     return ax
+
+
+def _in_plane(
+    named: dict[str, Array], components: tuple[int, int], most: int
+) -> tuple[list[str], Array]:
+    """Return the first names, and their places on two components."""
+    names = list(named)[:most]
+    return names, np.array([named[name][list(components)] for name in names]).reshape(-1, 2)
+
+
+def _make_room(ax: Axes, tips: Array, names: Array, width: float) -> None:
+    """Widen the axes for the names beyond the arrows. ``width`` is that of the cloud of points."""
+    lengths = np.array([len(shortened(name)) for name in names])
+    ends = tips.copy()
+    ends[:, 0] += np.sign(tips[:, 0]) * lengths * CHARACTER_SHARE * width
+    ax.update_datalim(ends)
 
 
 def _chosen_arrows(weights: Array, top: int) -> list[int]:

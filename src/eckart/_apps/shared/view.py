@@ -1,7 +1,7 @@
 """What a plot needs to know, whichever kind of result it comes from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,8 +44,8 @@ class View:
         Which columns are points there, as categories are. None if all are directions.
     correlations
         Each column's correlation with each component, where that is known.
-    extra_names, extra_correlations
-        The supplementary columns of numbers, and theirs.
+    extra_arrows, extra_points
+        By name, the correlations of supplementary numbers, and the places of such categories.
     of_inertia
         Whether the shares are of the inertia, as in correspondence analysis.
     """
@@ -64,8 +64,8 @@ class View:
     arrows: Array
     is_point: Array | None = None
     correlations: Array | None = None
-    extra_names: Sequence[str] = ()
-    extra_correlations: Array | None = None
+    extra_arrows: dict[str, Array] = field(default_factory=dict)
+    extra_points: dict[str, Array] = field(default_factory=dict)
     of_inertia: bool = False
 
     @property

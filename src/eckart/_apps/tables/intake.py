@@ -76,7 +76,7 @@ def take_in(source: object, dialect: Dialect, wishes: Wishes) -> Intake:
     roles = _WishedRoles(wishes)
     table = read_columns(source, dialect, roles)
     if wishes.fills_limits:
-        fill_limits(table)
+        fill_limits(table, transposed=wishes.transpose)
     drop_empty(table, [name for name in roles.empty if name not in roles.labels])
     labels = wishes.labels
     if wishes.transpose:

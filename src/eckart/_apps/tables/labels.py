@@ -1,6 +1,6 @@
 """Using a table's labels: to name rows, to group them, and to stand beside the results."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -59,8 +59,11 @@ def naming_column(table: Table, target: str | None) -> str | None:
     return max(merits, key=lambda name: merits[name], default=None)
 
 
-def grouping_column(table: Table, U: Array) -> str | None:
-    """Choose the label whose groups are tightest on the first two components."""
+def grouping_column(table: Table, U: Array, analysed: Collection[str] = ()) -> str | None:
+    """Choose the label whose groups are tightest on the first two components.
+
+    One that was ``analysed`` is bound to look so, and is taken only if there is no other.
+    """
     rows = spread_rows(len(U), SAMPLE)
     points = U[rows, :2] - U[rows, :2].mean(axis=0)
     variances = {}
@@ -71,7 +74,7 @@ def grouping_column(table: Table, U: Array) -> str | None:
         found = np.unique_all(groups(table, name, rows))
         if 1 < len(found.counts) <= min(MAX_GROUPS, len(rows) / 2):
             variances[name] = _variance_within(points, found.inverse_indices, found.counts)
-    return min(variances, key=lambda name: variances[name], default=None)
+    return min(variances, key=lambda name: (name in analysed, variances[name]), default=None)
 
 
 def _candidates(table: Table) -> list[str]:

@@ -38,7 +38,7 @@ def read_for_model(source: object, dialect: Dialect, coding: Coding) -> Table:
 
     if coding.transposed:
         table = read_measurements(source, dialect, Roles())
-        fill_limits(table)
+        fill_limits(table, transposed=True)
         table = arranging.transposed(table)
         matched = _match(coding.variables, table.heading, is_bare=not table.labels)
         arranging.set_aside(table, set(table.names) - set(matched[: len(coding.measurements)]))

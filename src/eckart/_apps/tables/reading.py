@@ -54,23 +54,26 @@ def require_numbers(table: Table) -> None:
         raise InputError("No column holds numbers to analyse. Name one with --use.")
 
 
-def fill_limits(table: Table) -> Array | None:
+def fill_limits(table: Table, *, transposed: bool = False) -> Array | None:
     """Give a value to each gap that was written as a limit, and flag those cells.
 
     Such a cell is missing because of its value, so the others cannot predict it. "<0.05" becomes
-    0.025, as is usual in chemistry; "<LOD" half of the column's least number; and ">100" 100.
+    0.025, as is usual in chemistry; "<LOD" half of its variable's least number; and ">100" 100.
     """
     if not table.limits:
         return None
     is_limited = np.zeros(table.values.shape, bool)
     table.values = table.values.copy(order="K")
+    axis = 1 if transposed else 0
+    least = np.broadcast_to(np.fmin.reduce(table.values, axis, keepdims=True), is_limited.shape)
+    most = np.broadcast_to(np.fmax.reduce(table.values, axis, keepdims=True), is_limited.shape)
     for name, texts in table.limits.items():
         column = table.names.index(name)
         values = table.values[:, column]
         is_below = numbers.matches(texts, "^[<≤]")
         is_limit = ~numbers.is_blank(texts)
         bounds = numbers.parse(pc.utf8_ltrim(texts, "<>≤≥= "), table.decimal).values
-        extremes = np.where(is_below, np.fmin.reduce(values), np.fmax.reduce(values))
+        extremes = np.where(is_below, least[:, column], most[:, column])
         bounds = np.where(np.isnan(bounds), extremes, bounds)
         values[is_limit] = np.where(is_below & (bounds > 0), bounds / 2, bounds)[is_limit]
         is_limited[:, column] = is_limit

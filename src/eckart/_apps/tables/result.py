@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 # A plot of the spectrum goes well beyond the rank, to show where the components end.
 LEAST_VALUES_COMPUTED = 20
 VALUES_SHOWN_IF_KNOWN = 64
+LEAST_WEIGHT = 1e-4  # a lighter row has too few digits left in U
 MAX_NAMED_ROWS = 1000  # the names of more are not handed to a plot
 
 
@@ -314,7 +316,7 @@ class Reduction:
         )
 
     def save_workbook(self, path: PathLike, *, resamples: int = 0) -> None:
-        """Write every figure of the analysis, with a sheet for each table and one for the notes.
+        """Write the analysis's statistics, with a sheet for each table and one for the notes.
 
         Parameters
         ----------
@@ -441,8 +443,11 @@ class Reduction:
 
     @cached_property
     def _unrotated_scores(self) -> Array:
-        if self._weighted.row_weights is None:
+        weights = self._weighted.row_weights
+        if weights is None:
             return np.asarray(self.decomposition.scores)
+        if weights.min() > LEAST_WEIGHT:
+            return np.asarray(self.decomposition.scores / np.sqrt(weights)[:, None])
         return np.asarray(project(self.decomposition, self._weighted.matrix, once=True))
 
     @property
@@ -453,7 +458,8 @@ class Reduction:
     @cached_property
     def _grouping_column(self) -> str | None:
         """The label that colours the rows: the user's, or else the one that best separates them."""
-        return self._given_group or grouping_column(self._table, self.decomposition.U)
+        analysed = self._weighted.coding.levels
+        return self._given_group or grouping_column(self._table, self.decomposition.U, analysed)
 
     def _framed(self, values: Array, names: Any) -> Any:
         return framed(self._library, values, names, self.model.components)
@@ -500,6 +506,7 @@ class Reduction:
         is_named = self._naming_column is not None and len(rows) <= MAX_NAMED_ROWS
         group = self._grouping_column
         placed = place_columns(self)
+        is_point = placed.is_category | (self.kind == "ca")
         return replace(
             self.model._view(),
             values=widest.s[:shown],
@@ -509,6 +516,10 @@ class Reduction:
             groups=None if group is None else groups(self._table, group, rows),
             group_title=group,
             correlations=statistics.correlations(self.model, self._weighted),
-            extra_names=np.compress(~placed.is_category, placed.names).tolist(),
-            extra_correlations=placed.correlations[~placed.is_category],
+            extra_arrows=dict(
+                compress(zip(placed.names, placed.correlations, strict=True), ~is_point)
+            ),
+            extra_points=dict(
+                compress(zip(placed.names, placed.coordinates, strict=True), is_point)
+            ),
         )

@@ -192,7 +192,9 @@ class Weighted:
         Z = np.empty_like(self.matrix, float, shape=(rows + len(lacking), columns))
         own = Z[:rows]
         np.subtract(self.matrix, self.mean if self.choices.center else 0, out=own)
-        own *= np.where(self.column_lengths > 0, 1 / self.scale, 0)
+        own /= self.scale
+        if self.constant_columns:  # of which centring may have left some rounding
+            own[:, self.column_lengths == 0] = 0
         if self.row_weights is not None:
             own *= np.sqrt(self.row_weights)[:, None]
         Z[rows:] = lacking

@@ -13,7 +13,7 @@ import numpy as np
 from eckart._base.aligned import CACHE_LINE
 from eckart._base.errors import InputError
 from eckart._base.types import KERNEL_TYPES, Array, DType, double
-from eckart._engine.operators.algebra import Algebra
+from eckart._engine.operators.algebra import Algebra, add_up
 from eckart._engine.operators.compressed import Compressed
 from eckart._engine.operators.dense import Dense
 from eckart._engine.operators.split import ENTRY_WORK, ROW_START, Split
@@ -23,6 +23,10 @@ from eckart._io.arrays import require_finite
 
 LONG_SUM = 10_000  # terms, whose running sum in single precision would keep too few digits
 FEW_ENTRIES = 500_000  # up to here, keeping a basis orthogonal costs more than the products
+# The share of stored entries, and the short side, for a Gram matrix from tiles of this many rows.
+FILLED = 0.04
+NARROW = 500
+GRAM_ROWS = 2048
 RUN = 1 << 16  # stored entries converted at a time
 
 
@@ -168,6 +172,27 @@ class Sparse(Split):
         if matrix.compiled and self._full is None and self._stores_rows_of_tall:
             return matrix.normal(X)
         return super().normal(X)
+
+    def gram(self, dtype: DType) -> Array:
+        """Where a good share of a narrow matrix is stored, dense tiles are the quicker way."""
+        is_filled = len(self._data) >= FILLED * self.long * self.short
+        if self.wide or not self._is_csr or not is_filled or self.short > NARROW:
+            return super().gram(dtype)
+
+        def sum_share(pieces: Iterator[slice]) -> Array:
+            total = np.zeros((self.short, self.short), double(dtype))
+            for rows in pieces:
+                tile = self._A[rows].toarray().astype(double(dtype), copy=False)
+                if self.shift is not None:
+                    tile -= self.shift
+                if self.weight is not None:
+                    tile *= self.weight
+                tile = tile.astype(dtype, copy=False)
+                total += tile.conj().T @ tile
+            return total
+
+        parts = self.algebra.over_rows(sum_share, self.long, self.short**2, height=GRAM_ROWS)
+        return add_up(parts).astype(dtype)
 
     def survey(self, sums: bool) -> tuple[float, Array | None]:
         values = self._matrix(self.dtype).data

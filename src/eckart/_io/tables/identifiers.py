@@ -23,6 +23,7 @@ MAX_CLASSES = 50
 LEAST_RUN = 8  # a shorter column can count up by chance
 MOSTLY = 0.9  # of a row number's steps are 1, though it may skip or start again
 UNLIKELY = 10  # expected repeats; measurements would have none once in 20,000 times
+JUDGED_ROWS = 20_000  # about as many as the first piece of a file has
 FIRST_ROWS = 50  # enough to show at once that most measurements are not whole numbers
 
 IS_GROUPING = "its name marks it as a grouping"
@@ -41,7 +42,7 @@ def find_identifiers(
     by_name = {}
     by_values = {}
     for column in np.flatnonzero(suspects & starts_whole).tolist():
-        values = found.values[column]
+        values = found.values[column, :JUDGED_ROWS]
         values = values[~np.isnan(values)]
         if not np.isfinite(values).all() or (values != values.round()).any():
             continue
@@ -106,7 +107,8 @@ def _reason_from_values(values: Array, as_read: numbers.Column) -> str | None:
 
 
 def _are_distinct(values: Array) -> bool:
-    return len(np.unique(values)) == len(values)
+    has_room = np.ptp(values) + 1 >= len(values)  # for so many whole numbers
+    return bool(has_room) and len(np.unique(values)) == len(values)
 
 
 def _has_leading_zeros(column: numbers.Column) -> bool:

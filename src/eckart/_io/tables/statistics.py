@@ -189,11 +189,16 @@ def _quantiles_near(
     """Compute only the quantiles that the value's rank allows, which spares most sorting."""
     below = np.count_nonzero(parts < value - reach)
     up_to = np.count_nonzero(parts <= value + reach)
-    return [
-        _Statistic(name, float(np.quantile(parts, share)), error)
-        for name, share in quantiles
-        if below - 1 <= share * len(parts) <= up_to + 1
-    ]
+    possible = [each for each in quantiles if below - 1 <= each[1] * len(parts) <= up_to + 1]
+    # Among counts, all that are so near often equal the value, and so does the quantile.
+    are_tied = bool(possible) and np.count_nonzero(parts == value) == up_to - below
+    found = []
+    for name, share in possible:
+        is_value = are_tied and below <= share * (len(parts) - 1) <= up_to - 1
+        found.append(
+            _Statistic(name, value if is_value else float(np.quantile(parts, share)), error)
+        )
+    return found
 
 
 def _is_ordinary(values: Array, line: int, others: slice | Array) -> bool:
