@@ -176,15 +176,14 @@ class Sparse(Split):
     def gram(self, dtype: DType) -> Array:
         """Where a good share of a narrow matrix is stored, dense tiles are the quicker way."""
         is_filled = len(self._data) >= FILLED * self.long * self.short
-        if self.wide or not self._is_csr or not is_filled or self.short > NARROW:
+        is_plain = self._full is None  # and so nothing is shifted
+        if self.wide or self.short > NARROW or not (self._is_csr and is_filled and is_plain):
             return super().gram(dtype)
 
         def sum_share(pieces: Iterator[slice]) -> Array:
             total = np.zeros((self.short, self.short), double(dtype))
             for rows in pieces:
                 tile = self._A[rows].toarray().astype(double(dtype), copy=False)
-                if self.shift is not None:
-                    tile -= self.shift
                 if self.weight is not None:
                     tile *= self.weight
                 tile = tile.astype(dtype, copy=False)
