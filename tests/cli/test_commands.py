@@ -55,6 +55,8 @@ JSON_KEYS = {
     "image denoise": "sigma",
     "image ranks": "knee",
     "ratings fit": "users",
+    "ratings update": "users",
+    "ratings export": "dim",
     "ratings predict": "predictions",
     "ratings recommend": "recommendations",
     "ratings similar": "similar",

@@ -61,13 +61,18 @@ MODELS: dict[str, Layout] = {
         "usual_shape?": (REAL, "shape"),
     },
     "recommender": {
-        "users": (ID, "rows"),
+        "users": (ID, "users"),
         "items": (ID, "columns"),
         "titles": ((*ID, NoneType), "columns"),
         "ratings": (NUMBER, "entries"),
         "indices": (WHOLE, "entries"),
         "indptr": (WHOLE, "pointers"),
         "counts": (NUMBER, "columns"),
+        "amounts?": (REAL, "entries"),
+        "times?": (REAL, "entries"),
+        "visits?": (REAL, "entries"),
+        "recent?": (REAL, "columns"),
+        "return_rates?": (REAL, "columns"),
         "gains": (REAL, "rank"),
         "rating_users?": (REAL, "user_rows factors"),
         "rating_items?": (REAL, "item_rows factors"),
@@ -172,10 +177,10 @@ def _check_model(
             _require(entries["fill_noise"].all(), "fill_noise")
             _require(("usual_deviations" in entries) == (lengths.get("shape") == 3), "usual_shape")
         case "recommender":
-            _require_pointers(entries["indptr"], lengths["rows"], lengths["entries"])
+            _require_pointers(entries["indptr"], lengths["users"], lengths["entries"])
             _require_names(facts["notes"], None, "notes")
             if "rating_scale" in entries:  # each side has one more row, for those that are unknown
-                _require(lengths["user_rows"] == lengths["rows"] + 1, "rating_users")
+                _require(lengths["user_rows"] == lengths["users"] + 1, "rating_users")
                 _require(lengths["item_rows"] == columns + 1, "rating_items")
                 _require(lengths["factors"] > 0, "rating_items")
         case "document index":

@@ -69,6 +69,16 @@ _RATINGS = Menu(
             summary="learn from a file of ratings or plays, long or wide",
             example="eckart ratings fit ratings.csv --titles movies.csv -o model.npz",
         ),
+        "update": Command(
+            "ratings:update",
+            summary="add further events, users and items to a model, without a refit",
+            example="eckart ratings update model.npz ratings.csv -o newer.npz",
+        ),
+        "export": Command(
+            "ratings:export",
+            summary="write the users' and the items' vectors, for a nearest-neighbour index",
+            example="eckart ratings export model.npz --items items.parquet",
+        ),
         "predict": Command(
             "ratings:predict",
             summary="predict a user's ratings of items, or those of the pairs in a file",
@@ -76,7 +86,7 @@ _RATINGS = Menu(
         ),
         "recommend": Command(
             "ratings:recommend",
-            summary="list unseen items for some users, for all, or for a new one",
+            summary="list the best items for some users, for all, or for a new one",
             example="eckart ratings recommend model.npz --rated Alien=5 --rated Amelie=1",
         ),
         "similar": Command(

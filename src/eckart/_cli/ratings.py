@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from eckart._base.errors import InputError, printable
 from eckart._cli import printing
-from eckart._cli.files import Source, load_model
+from eckart._cli.files import Source, TableFile, load_model
 from eckart._cli.options import (
     AMONG_COLUMNS,
     DISPLAY,
@@ -47,6 +47,10 @@ class LogColumns:
     """the one that holds the rating"""
     time: Column = None
     """the one that holds the time"""
+    quantity: Column = None
+    """the one that holds how many"""
+    event: Column = None
+    """the one that holds view, cart or purchase"""
     wide: Annotated[bool | None, SWITCH, AMONG_COLUMNS] = None
     """rows are users, and columns items"""
 
@@ -57,11 +61,18 @@ class LogColumns:
             "items": self.item,
             "ratings": self.rating,
             "timestamps": self.time,
+            "quantities": self.quantity,
+            "events": self.event,
             "wide": self.wide,
         }
 
 
 LOG_COLUMNS = LogColumns()
+
+type Repeats = Annotated[
+    bool | None, SWITCH, Parameter(help="list what a user has had (default: as the log shows)")
+]
+type SomeItems = Annotated[tuple[str, ...], Parameter(metavar="ITEM")]
 
 
 def fit(
@@ -70,6 +81,7 @@ def fit(
     *,
     output: ModelOutput,
     titles: Path | None = None,
+    repeats: Repeats = None,
     columns: LogColumns = LOG_COLUMNS,
     reading: LogReading = LOG_READING,
     display: Display = DISPLAY,
@@ -83,16 +95,72 @@ def fit(
     """
     from eckart import Recommender
 
-    model = Recommender().fit(log, titles=titles, **columns.keywords(), **reading.keywords())
-    facts = {"users": len(model.users), "items": len(model.items), "ratings": model._matrix.nnz}
-    printing.save_model(display, model, output, facts)
+    model = Recommender().fit(
+        log, titles=titles, repeats=repeats, **columns.keywords(), **reading.keywords()
+    )
+    printing.save_model(display, model, output, _facts(model))
+
+
+def update(
+    model: SavedModel,
+    log: Log,
+    /,
+    *,
+    output: ModelOutput,
+    titles: Path | None = None,
+    columns: LogColumns = LOG_COLUMNS,
+    reading: LogReading = LOG_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Add a log's events to a model without a refit, and save that as another.
+
+    Parameters
+    ----------
+    titles
+        those of new items
+    """
+    updated = _load(model).update(log, titles=titles, **columns.keywords(), **reading.keywords())
+    printing.save_model(display, updated, output, _facts(updated))
+
+
+def export(
+    model: SavedModel,
+    /,
+    *,
+    items: TableFile | None = None,
+    users: TableFile | None = None,
+    display: Display = DISPLAY,
+) -> None:
+    """Write the vectors whose inner products are the scores, each beside its id.
+
+    Parameters
+    ----------
+    items
+        .csv, .tsv or .parquet; or .npy, without ids
+    users
+        likewise
+    """
+    if items is None and users is None:
+        raise InputError("Give --items FILE, --users FILE, or both.")
+    recommender = _load(model)
+    user_vectors, item_vectors = recommender.vectors()
+    for path, role, ids, vectors in (
+        (users, "user", recommender.users, user_vectors),
+        (items, "item", recommender.items, item_vectors),
+    ):
+        if path is not None:
+            entries = [(f"v{number}", column) for number, column in enumerate(vectors.T, 1)]
+            printing.write_table(path, [(role, list(map(str, ids))), *entries])
+    if display.json:
+        printing.print_json(_facts(recommender) | {"dim": item_vectors.shape[1]})
 
 
 def evaluate(
     log: Log,
     /,
     *,
-    split: Literal["random", "time"] = "random",
+    split: Literal["random", "time"] | None = None,
+    repeats: Repeats = None,
     test: Annotated[float, Parameter(metavar="SHARE")] = 0.2,
     seed: Annotated[int, SEED] = 0,
     top: Top = 10,
@@ -105,7 +173,7 @@ def evaluate(
     Parameters
     ----------
     split
-        time holds out the latest
+        default: time, if there are times
     test
         held out
     seed
@@ -114,7 +182,14 @@ def evaluate(
     from eckart import Recommender
 
     evaluation = Recommender.evaluate(
-        log, split=split, test=test, seed=seed, n=top, **columns.keywords(), **reading.keywords()
+        log,
+        split=split,
+        test=test,
+        seed=seed,
+        n=top,
+        repeats=repeats,
+        **columns.keywords(),
+        **reading.keywords(),
     )
     printing.print_notes(evaluation.notes)
     printing.print_result(display, asdict(evaluation), evaluation)
@@ -144,7 +219,7 @@ def predict(
     from eckart._apps.ratings import listings
 
     if pairs is not None and not items:
-        listing = listings.predict_pairs(_load(model), pairs)
+        listing = listings.predict_pairs(_load(model), pairs, note=printing.print_note)
     elif pairs is None and user is not None and items:
         listing = listings.predict_for_user(_load(model), user, items, note=printing.print_note)
     else:
@@ -161,9 +236,14 @@ def recommend(
     output: ListOutput = None,
     rated: Annotated[tuple[str, ...], Parameter(alias="--liked", metavar="ITEM[=RATING]")] = (),
     by: Literal["interest", "rating"] = "interest",
+    among: SomeItems = (),
+    among_file: Path | None = None,
+    exclude: SomeItems = (),
+    exclude_file: Path | None = None,
+    repeats: Repeats = None,
     display: Display = DISPLAY,
 ) -> None:
-    """List unseen items for some users, for all, or for a new one.
+    """List the best items for some users, for all, or for a new one.
 
     Parameters
     ----------
@@ -173,17 +253,36 @@ def recommend(
         by a new user
     by
         what to rank by
+    among
+        list only these; may be repeated
+    among_file
+        or those in this table
+    exclude
+        never list these
+    exclude_file
+        or those in this table
     """
     from eckart._apps.ratings import listings
 
     if rated and (users or by != "interest"):
         raise InputError("--rated describes a new user. Leave out the users and --by.")
     recommender = _load(model)
+    limits: dict[str, Any] = {"repeats": repeats}
+    for name, typed, path in ("among", among, among_file), ("exclude", exclude, exclude_file):
+        found = listings.typed_items(recommender, typed, path, printing.print_note)
+        limits[name] = found if typed or path else None
+    if output is not None and not (users or rated or display.json):  # which may be millions of rows
+        printing.write_table(
+            output, recommender._all_lists(top, by_rating=by == "rating", **limits)
+        )
+        return
     if rated:
         ratings = dict(map(_item_and_rating, rated))
-        listing = listings.recommend_to_newcomer(recommender, ratings, n=top)
+        listing = listings.recommend_to_newcomer(recommender, ratings, n=top, limits=limits)
     else:
-        listing = listings.recommend(recommender, users, n=top, by=by, note=printing.print_note)
+        listing = listings.recommend(
+            recommender, users, n=top, by=by, limits=limits, note=printing.print_note
+        )
     printing.print_listing(display, listing, key="recommendations", output=output)
 
 
@@ -241,6 +340,15 @@ def _load(path: Path) -> Recommender:
     from eckart import Recommender
 
     return load_model(path, Recommender, made_by="eckart ratings fit")
+
+
+def _facts(model: Recommender) -> printing.Facts:
+    return {
+        "users": len(model.users),
+        "items": len(model.items),
+        "ratings": model._matrix.nnz,
+        "repeats": model.repeats,
+    }
 
 
 def _item_and_rating(text: str) -> tuple[str, float | None]:

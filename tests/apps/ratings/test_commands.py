@@ -28,7 +28,7 @@ def test_commands(run, films):
     ("line", "message"),
     [
         ("fit log.csv --item film -o x.npz", "no column 'film', for the item"),
-        ("fit few.csv -o x.npz", "No column holds the item"),
+        ("fit few.csv -o x.npz", "No column is sure to hold the item"),
         ("fit word.csv -o x.npz", "'good' in data row 3 ('1'), column 'rating' is not a number"),
         ("fit log.csv --titles movies.csv -o movies.csv", "replace the input"),
         ("evaluate word.csv --missing good --split time", "dates in one spelling"),

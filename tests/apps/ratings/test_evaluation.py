@@ -13,7 +13,7 @@ def test_it_beats_the_baselines():
 
 
 def test_real_logs(data):
-    films = Recommender.evaluate(data / "ratings/ml-latest-small/ratings.csv")
+    films = Recommender.evaluate(data / "ratings/ml-latest-small/ratings.csv", split="random")
     music = Recommender.evaluate(data / "ratings/lastfm-2k/user_artists.dat")
     assert films.rmse <= 0.825
     assert films.ndcg >= 0.365

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
+from eckart._apps.ratings.catalogue import Catalogue, TopLists, best_of_rows, merged_lists
 from eckart._apps.ratings.fitted import Fitted
 from eckart._apps.ratings.log import Log
+from eckart._apps.ratings.measures import held_out, ranking_scores
 from eckart._apps.ratings.predictor import Predictor, fit_biases
+from eckart._apps.ratings.ranker import column_counts
 from eckart._base.errors import InputError
 from eckart._base.public import public
 from eckart._base.types import Array
@@ -26,6 +29,8 @@ class Evaluation:
 
     Attributes
     ----------
+    split : str
+        "time" or "random".
     trained_on, tested_on : int
         How many rows of the log were fitted, and how many were held out.
     n : int
@@ -37,7 +42,9 @@ class Evaluation:
         The lists' normalised discounted cumulative gain, and the share of a user's held-out items
         that is in their list. Both are means over the users with a held-out item.
     popularity_ndcg, popularity_recall : float
-        The same for lists of the most popular unseen items.
+        The same for lists of the most popular items.
+    buy_again_ndcg, buy_again_recall : float or None
+        The same for what each user has had most often. They are None unless people come back.
     notes : list of str
         What was decided while reading.
 
@@ -52,6 +59,7 @@ class Evaluation:
     recall@10      1.0000    1.0000  popularity
     """
 
+    split: str
     trained_on: int
     tested_on: int
     n: int
@@ -61,42 +69,56 @@ class Evaluation:
     recall: float
     popularity_ndcg: float
     popularity_recall: float
+    buy_again_ndcg: float | None
+    buy_again_recall: float | None
     notes: list[str]
 
     def __str__(self) -> str:
+        tested = f"{'the latest ' if self.split == 'time' else ''}{self.tested_on:,}"
         lines = [
-            f"Trained on {self.trained_on:,} rows, and tested on {self.tested_on:,}.",
+            f"Trained on {self.trained_on:,} rows, and tested on {tested}.",
             f"{'model':>21}  baseline",
         ]
         rows = [
             ("RMSE", self.rmse, self.bias_rmse, "biases only"),
             (f"nDCG@{self.n}", self.ndcg, self.popularity_ndcg, "popularity"),
+            (f"nDCG@{self.n}", self.ndcg, self.buy_again_ndcg, "buy again"),
             (f"recall@{self.n}", self.recall, self.popularity_recall, "popularity"),
+            (f"recall@{self.n}", self.recall, self.buy_again_recall, "buy again"),
         ]
         for measure, model, baseline, baseline_name in rows:
-            if model is not None:
+            if model is not None and baseline is not None:
                 lines.append(f"{measure:<12}{model:>9.4f}{baseline:>10.4f}  {baseline_name}")
         return "\n".join(lines)
 
 
-class RankingScores(NamedTuple):
-    """The means over users of two measures of their lists."""
-
-    ndcg: float
-    recall: float
-
-
-def evaluate_log(log: Log, *, how: Split, share: float, seed: int, n: int) -> Evaluation:
+def evaluate_log(
+    log: Log, *, how: Split | None, share: float, seed: int, n: int, repeats: bool | None
+) -> Evaluation:
     """Hold out a share of a log, fit the rest, and score the model and the baselines."""
+    if how is None:
+        times = log.times_if_readable()
+        how = "time" if times is not None and np.ptp(times) > 0 else "random"
     train, test = split(log, how, share, seed)
-    fitted = Fitted.learn(train, titles={})
+    # A decay is chosen to foresee what comes next, which random rows are not.
+    fitted = Fitted.learn(train, {}, repeats, uses_time=how == "time")
+    repeats = fitted.scorer.habits.repeats
 
-    held_out = test.matrix()
-    users = np.flatnonzero(np.diff(held_out.indptr))
-    wanted = held_out[users]
-    seen = fitted.seen(users)
-    model = ranking_scores(*fitted.most_interesting(seen, n), wanted, n)
-    popularity = ranking_scores(*fitted.most_popular(seen, n), wanted, n)
+    users, wanted = held_out(test)
+    if not len(users):
+        raise InputError("No held-out row shows interest in anything. Give a larger share.")
+    lists = {
+        "model": fitted.best(users, n, by_rating=False, repeats=repeats),
+        "popularity": _most_popular(train, users, n, repeats=repeats),
+    }
+    if repeats:
+        lists["again"] = _buy_again(train, users, n)
+    ndcg: dict[str, float] = {}
+    recall: dict[str, float] = {}
+    for name, top in lists.items():
+        scores = ranking_scores(*top, wanted, n)
+        ndcg[name] = float(scores.ndcg.mean())
+        recall[name] = float(scores.recall.mean())
 
     rmse = None
     bias_rmse = None
@@ -105,17 +127,44 @@ def evaluate_log(log: Log, *, how: Split, share: float, seed: int, n: int) -> Ev
         rmse = _rmse(fitted.predictor, test)
         bias_rmse = _rmse(fit_biases(fitted.matrix), test)
     return Evaluation(
+        split=how,
         trained_on=len(train),
         tested_on=len(test),
         n=n,
         rmse=rmse,
         bias_rmse=bias_rmse,
-        ndcg=model.ndcg,
-        recall=model.recall,
-        popularity_ndcg=popularity.ndcg,
-        popularity_recall=popularity.recall,
-        notes=log.notes,
+        ndcg=ndcg["model"],
+        recall=recall["model"],
+        popularity_ndcg=ndcg["popularity"],
+        popularity_recall=recall["popularity"],
+        buy_again_ndcg=ndcg.get("again"),
+        buy_again_recall=recall.get("again"),
+        notes=list(dict.fromkeys(log.notes)),
     )
+
+
+def _event_counts(log: Log) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(log), np.float32), (log.users, log.items)), log.shape)
+
+
+def _most_popular(log: Log, users: Array, n: int, *, repeats: bool) -> TopLists:
+    """List the items with the most events; or without repeats, the unseen with the most users."""
+    counts = _event_counts(log)
+    popularity = counts.sum(axis=0) if repeats else column_counts(counts)
+    seen = sparse.csr_array((len(users), log.shape[1])) if repeats else counts[users]
+    tastes = np.ones((len(users), 1), np.float32)
+    return Catalogue(popularity[:, None]).best(tastes, seen, n)
+
+
+def _buy_again(log: Log, users: Array, n: int) -> TopLists:
+    """List what each user has had most often. Popularity breaks ties, and fills the list up."""
+    counts = _event_counts(log)
+    shares = counts.sum(axis=0) / (len(log) + 1)
+    own = counts[users]
+    tastes = np.ones((len(users), 1), np.float32)
+    others = Catalogue(shares[:, None]).best(tastes, own, n)
+    scores = own.data + shares[own.indices]
+    return merged_lists(others, best_of_rows(own, scores, others.items.shape[1]))
 
 
 def split(log: Log, how: Split, share: float, seed: int) -> tuple[Log, Log]:
@@ -137,23 +186,6 @@ def split(log: Log, how: Split, share: float, seed: int) -> tuple[Log, Log]:
         order = np.argsort(log.times(), stable=True)
     train_rows = np.sort(order[:train_count])  # the log's order says which repeat is the latest
     return log.select(train_rows), log.select(order[train_count:])
-
-
-def ranking_scores(items: Array, scores: Array, wanted: sparse.csr_array, n: int) -> RankingScores:
-    """Score each user's list of up to ``n`` items against their row of held-out ones."""
-    user_count, item_count = wanted.shape
-    wanted_counts = np.diff(wanted.indptr)
-    row_offsets = np.arange(user_count) * item_count  # a pair's key is its place in the flat matrix
-    wanted_pairs = np.repeat(row_offsets, wanted_counts) + wanted.indices
-    listed_pairs = row_offsets[:, None] + items
-    hits = np.isin(listed_pairs, wanted_pairs) & (scores > -np.inf)
-
-    discounts = 1 / np.log2(np.arange(n) + 2)
-    gains = hits @ discounts[: hits.shape[1]]
-    ideal_gains = discounts.cumsum()[wanted_counts.clip(max=n) - 1]
-    ndcg = gains / ideal_gains
-    recall = hits.sum(axis=1) / wanted_counts
-    return RankingScores(float(ndcg.mean()), float(recall.mean()))
 
 
 def _rmse(predictor: Predictor, test: Log) -> float:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eckart._apps.ratings.recommender import Recommender
+from eckart._io.tables.account import counted
 
 type Listing = dict[str, list[Any]]
 """The cells of each column, under its heading."""
@@ -12,14 +13,25 @@ type Listing = dict[str, list[Any]]
 type Note = Callable[[str], object]
 """Takes a sentence that the user should read."""
 
+type Limits = dict[str, Any]
+"""The options ``among``, ``exclude`` and ``repeats``."""
+
 REASONS_NAMED = 2  # for each recommendation; more would not fit on its line
 
 
-def predict_pairs(model: Recommender, path: Path) -> Listing:
+def predict_pairs(model: Recommender, path: Path, *, note: Note) -> Listing:
     """Predict a rating for each pair of a user's id and an item's id in a file."""
     from eckart._apps.ratings.tables import read_log  # which loads Arrow
 
     log = read_log(path, wide=False)
+    for role, known, given in (
+        ("user", model._users, log.user_names),
+        ("item", model._items.names, log.item_names),
+    ):
+        unknown = [name for name in given.list if known.find(name) < 0]
+        if unknown:
+            how_many = counted(len(unknown), f"unknown {role}")
+            note(f"Taken as average: {how_many}, such as {unknown[0]!r}.")
     users = [log.user_names.list[place] for place in log.users.tolist()]
     items = [log.item_names.list[place] for place in log.items.tolist()]
     return _predictions(model, users, items)
@@ -38,6 +50,7 @@ def recommend(
     *,
     n: int,
     by: Literal["interest", "rating"],
+    limits: Limits,
     note: Note,
 ) -> Listing:
     """Recommend ``n`` items to each of some users; or to all, if none is named.
@@ -47,7 +60,7 @@ def recommend(
     user_ids = _user_ids(model, users, note) if users else model.users
     recipients = []
     scored_items = []
-    for user, found in zip(user_ids, model.recommend(user_ids, n, by=by), strict=True):
+    for user, found in zip(user_ids, model.recommend(user_ids, n, by=by, **limits), strict=True):
         recipients += [user] * len(found)
         scored_items += found
 
@@ -59,10 +72,10 @@ def recommend(
 
 
 def recommend_to_newcomer(
-    model: Recommender, ratings: dict[str, float | None], *, n: int
+    model: Recommender, ratings: dict[str, float | None], *, n: int, limits: Limits
 ) -> Listing:
     """Recommend ``n`` items, with reasons, to someone who is known only by some ratings."""
-    listing = _scored(model, model.recommend_for(ratings, n))
+    listing = _scored(model, model.recommend_for(ratings, n, **limits))
     listing["because of"] = [_reasons(model, ratings, item) for item in listing["item"]]
     return listing
 
@@ -70,6 +83,25 @@ def recommend_to_newcomer(
 def similar(model: Recommender, item: str, *, n: int) -> Listing:
     """List the ``n`` items most like one."""
     return _scored(model, model.similar(item, n))
+
+
+def typed_items(
+    model: Recommender, typed: Sequence[str], path: Path | None, note: Note
+) -> list[Any]:
+    """Find the ids of items that are typed, or listed in a file. Only a typed one must be known."""
+    items = model._items
+    positions = [items.find(item) for item in typed]
+    if path is not None:
+        from eckart._apps.ratings.tables import read_items  # which loads Arrow
+
+        listed = read_items(path)
+        found = [items.look_up(item) for item in listed]
+        known = [position for position in found if position >= 0]
+        if len(known) < len(found):
+            unknown = counted(len(found) - len(known), "item")
+            note(f"The model lacks {unknown} of {path}, such as {listed[found.index(-1)]!r}.")
+        positions += known
+    return [items.names.list[position] for position in positions]
 
 
 def _user_ids(model: Recommender, typed: Sequence[str], note: Note) -> list[Any]:

@@ -26,6 +26,20 @@ class Scale(NamedTuple):
     lowest: float
     highest: float
 
+    @staticmethod
+    def of(ratings: Array) -> Scale | None:
+        """Measure those that are not NaN, or return None if all are."""
+        is_rated = ~np.isnan(ratings)
+        if not is_rated.any():
+            return None
+        rated = ratings if is_rated.all() else ratings[is_rated]
+        lowest = rated.min()
+        highest = rated.max()
+        span = highest - lowest
+        # Going through the range 0 to 1 keeps the squares in the spread from under- or overflowing.
+        shares = (rated - lowest) / (span or 1)
+        return Scale(lowest + shares.mean() * span, shares.std() * span, lowest, highest)
+
     def to_ratings(self, standard: Array) -> Array:
         """Convert from standard units, staying within the ratings that were seen."""
         ratings: Array = self.mean + self.spread * standard.astype(float)
@@ -58,15 +72,9 @@ class Predictor:
 def standardise(ratings: sparse.csr_array) -> tuple[sparse.csr_array, Scale]:
     """Return the rated entries in standard units and single precision, and their scale."""
     rated = _without_unrated(ratings)
-    lowest = rated.data.min()
-    highest = rated.data.max()
-    span = highest - lowest
-    # Going through the range 0 to 1 keeps the squares in the spread from under- or overflowing.
-    shares = (rated.data - lowest) / (span or 1)
-    mean = shares.mean()
-    spread = shares.std() or 1
-    standard = ((shares - mean) / spread).astype(np.float32)
-    scale = Scale(mean=lowest + mean * span, spread=spread * span, lowest=lowest, highest=highest)
+    scale = Scale.of(rated.data)
+    assert scale is not None
+    standard = ((rated.data - scale.mean) / (scale.spread or 1)).astype(np.float32)
     return sparse.csr_array((standard, rated.indices, rated.indptr), rated.shape), scale
 
 

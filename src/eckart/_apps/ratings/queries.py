@@ -9,7 +9,7 @@ import numpy as np
 
 from eckart._apps.ratings.concepts import Concept, find_concepts
 from eckart._apps.ratings.fitted import Fitted
-from eckart._apps.shared.names import Names
+from eckart._apps.shared.names import UNKNOWN, Names, as_list
 from eckart._apps.shared.top_n import Scored, largest
 from eckart._base.errors import InputError
 from eckart._base.types import Array
@@ -37,6 +37,11 @@ class RecommenderQueries:
     def items(self) -> list[Any]:
         """The ids of the items in the log."""
         return list(self._require_fitted().items.names.list)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether people come back to the same items, so that lists include what they have had."""
+        return self._require_fitted().scorer.habits.repeats
 
     def title(self, item: Hashable) -> str:
         """Look up an item's title.
@@ -98,8 +103,11 @@ class RecommenderQueries:
         n: int = 10,
         *,
         by: Literal["interest", "rating"] = "interest",
+        among: Ids | None = None,
+        exclude: Ids | None = None,
+        repeats: bool | None = None,
     ) -> list[Any]:
-        """List items that users have not seen. An unknown user gets the most popular or best rated.
+        """List the best items for users. An unknown user gets the most popular or best rated.
 
         Parameters
         ----------
@@ -109,6 +117,10 @@ class RecommenderQueries:
             The most items to list for each.
         by : {"interest", "rating"}
             Rank by how likely the user is to choose an item, or by the predicted rating.
+        among, exclude : id or sequence of ids, optional
+            The only items to list, and those never to list. Items that the log lacks are ignored.
+        repeats : bool, optional
+            Whether what a user has had may be listed. By default, as the model's ``repeats`` says.
 
         Returns
         -------
@@ -128,16 +140,27 @@ class RecommenderQueries:
         fitted = self._require_fitted()
         n = require_count(n)
         rows = np.arange(len(fitted.users)) if users is None else _positions(users, fitted.users)
-        if by == "interest":
-            top = fitted.most_interesting(fitted.seen(rows), n)
-        else:
-            top = fitted.best_rated(rows, n)
+        top = fitted.best(
+            rows,
+            n,
+            by_rating=by == "rating",
+            repeats=self.repeats if repeats is None else repeats,
+            allowed=allowed_items(fitted, among, exclude),
+        )
         lists = _as_lists(fitted.items.names, top.items, top.scores)
         if users is not None and _is_one_id(users, fitted.users):
             return lists[0]
         return lists
 
-    def recommend_for(self, ratings: Profile, n: int = 10) -> Scored:
+    def recommend_for(
+        self,
+        ratings: Profile,
+        n: int = 10,
+        *,
+        among: Ids | None = None,
+        exclude: Ids | None = None,
+        repeats: bool | None = None,
+    ) -> Scored:
         """List items for a new user, with no refit.
 
         Parameters
@@ -147,6 +170,8 @@ class RecommenderQueries:
             of the scale pushes similar items down.
         n : int
             The most items to list.
+        among, exclude, repeats
+            As for `recommend`. By default, the given items are not listed.
 
         Returns
         -------
@@ -161,7 +186,12 @@ class RecommenderQueries:
         """
         fitted = self._require_fitted()
         items, weights = _weigh_profile(fitted, ratings)
-        top = fitted.most_interesting(fitted.as_row(items, weights), require_count(n))
+        top = fitted.scorer.best(
+            fitted.scorer.newcomer(items, weights),
+            require_count(n),
+            repeats=bool(repeats),
+            allowed=allowed_items(fitted, among, exclude),
+        )
         return _as_lists(fitted.items.names, top.items, top.scores)[0]
 
     def because(self, user: Hashable | Profile, item: Hashable, n: int = 3) -> Scored:
@@ -179,7 +209,8 @@ class RecommenderQueries:
         Returns
         -------
         list of (id, float)
-            Items that the user liked, with what each adds to the score, largest first.
+            Items that the user liked, with what each adds to the score, largest first. Where people
+            come back, the item itself can be one.
 
         Examples
         --------
@@ -188,13 +219,14 @@ class RecommenderQueries:
         ['Alien']
         """
         fitted = self._require_fitted()
+        scorer = fitted.scorer
         if _is_one_id(user, fitted.users):
-            chosen = fitted.history(fitted.users.find(user))
-            weights = np.ones(len(chosen))
+            profile = scorer.profiles(np.array([fitted.users.find(user)]))
         else:
-            chosen, weights = _weigh_profile(fitted, user)
-        target = fitted.ranker.catalogue.vectors[fitted.items.find(item)]
-        parts = weights * (fitted.ranker.taste_vectors[chosen] @ target)
+            profile = scorer.newcomer(*_weigh_profile(fitted, user))
+        chosen = profile.weights.indices
+        weights = profile.weights.data
+        parts = scorer.parts_of_score(profile, fitted.items.find(item))
 
         # Disliking an opposite item raises the score too, but that is no reason to give.
         liked_parts = np.where(weights > 0, parts, 0)
@@ -225,7 +257,7 @@ class RecommenderQueries:
         """
         fitted = self._require_fitted()
         position = fitted.items.find(item)
-        similarities = fitted.ranker.similarities(position)
+        similarities = fitted.scorer.ranker.similarities(position)
         similarities[position] = -np.inf
         top = largest(similarities, require_count(n))
         return _scored(fitted.items.names, top.tolist(), similarities[top].tolist())
@@ -262,11 +294,11 @@ class RecommenderQueries:
         """Return the labels and the vectors for `eckart.plot.map`."""
         fitted = self._require_fitted()
         if items is None:
-            positions = largest(fitted.ranker.counts, MAPPED_ITEMS).tolist()
+            positions = largest(fitted.scorer.ranker.counts, MAPPED_ITEMS).tolist()
         else:
             positions = [fitted.items.find(item) for item in items]
         titles = [fitted.items.title(position) for position in positions]
-        return titles, fitted.ranker.vectors[positions]
+        return titles, fitted.scorer.ranker.vectors[positions]
 
 
 def _is_one_id(given: object, names: Names) -> TypeGuard[Hashable]:
@@ -282,6 +314,21 @@ def _as_ids(given: Any, names: Names) -> Iterable[Hashable]:
 
 def _positions(given: Ids, names: Names) -> Array:
     return names.find_all(_as_ids(given, names))
+
+
+def allowed_items(fitted: Fitted, among: Ids | None, exclude: Ids | None) -> Array | None:
+    """Flag the items that may be listed, or return None if all may."""
+    if among is None and exclude is None:
+        return None
+    items = fitted.items
+    allowed = np.full(len(items.names), among is None)
+    for given, flag in (among, True), (exclude, False):
+        ids = [] if given is None else as_list(_as_ids(given, items.names))
+        positions = np.fromiter(map(items.look_up, ids), np.int64, len(ids))
+        if flag and ids and (positions == UNKNOWN).all():
+            items.find(ids[0])  # which says that there is no such item
+        allowed[positions[positions != UNKNOWN]] = flag
+    return allowed
 
 
 def _weigh_profile(fitted: Fitted, profile: Any) -> tuple[Array, Array]:

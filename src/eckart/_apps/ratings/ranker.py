@@ -1,29 +1,33 @@
 """Ranking items by a filtered SVD of who chose what.
 
-Let B have a one wherever a user chose an item, and let D hold the items' counts. V and s come from
-the SVD of B with its rows and columns damped. The scores for a user's row b are
+Let B have a weight wherever a user chose an item, and let D hold the items' counts. V and s come
+from the SVD of B with its rows and columns damped. The scores for a user's row b are
 ``b D⁻ᵝ V g(s) Vᵀ Dᵝ``, where the filter g lets weak components fade and β is `ITEM_DAMPING`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from eckart._apps.ratings.catalogue import Catalogue
+from eckart._apps.ratings.habits import Habits
 from eckart._base.types import Array
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.svd import svd
 
 # These were chosen on MovieLens and Last.fm.
-RANK = 128
+RANK = 256
+LONG_CATALOGUE = 30_000  # items; with more, half that rank keeps a list quick
 USER_DAMPING = 0.4
 ITEM_DAMPING = 0.15
 FILTER_STEEPNESS = 4
-PIVOT = 20  # the component that the filter halves, in a log of up to this many ratings:
+PIVOT = 24  # the component that the filter halves, in a log of up to this many ratings:
 PIVOT_RATINGS = 80_000
 PIVOT_GROWTH = 0.25  # the power of a longer log's size that moves the pivot
+# A user who has had less has a narrower taste, which later components describe.
+OWN_PIVOT_POWER = -0.5
+OWN_PIVOT_RANGE = 3
 
 NEGLIGIBLE_VALUE = 1e-3  # of the largest singular value; a smaller one cannot be the pivot
 TOL = 0.1  # the weak components are the slow ones, and the filter takes them out
@@ -43,12 +47,59 @@ class Ranker:
     """The filter's value for each component."""
 
     @staticmethod
-    def fit(ratings: sparse.csr_array) -> Ranker:
-        """Learn from where a matrix of users by items has entries, whatever their values."""
+    def fit(ratings: sparse.csr_array, weights: Array) -> tuple[Ranker, int]:
+        """Learn from the entries of users by items, with these weights. Also return the pivot."""
         counts = column_counts(ratings)
         damped = damped_pattern(ratings, counts, row_power=USER_DAMPING, column_power=ITEM_DAMPING)
-        decomposition = rough_svd(damped, RANK)._without_left()
-        return Ranker(decomposition, counts, _filter_gains(decomposition.s, ratings.nnz))
+        if (weights > 0).any():
+            damped.data *= _in_fit(weights)
+        rank = RANK if len(counts) <= LONG_CATALOGUE else RANK // 2
+        decomposition = rough_svd(damped, rank)._without_left()
+        pivot = _pivot(decomposition.s, ratings.nnz)
+        powers = (decomposition.s / decomposition.s[pivot - 1]) ** FILTER_STEEPNESS
+        return Ranker(decomposition, counts, powers / (powers + 1)), pivot
+
+    def extended(
+        self, counts: Array, histories: sparse.csr_array, chosen: tuple[Array, Array]
+    ) -> Ranker:
+        """Return one for further items and choices, with the same components.
+
+        ``histories`` has the weights of some users' choices, and ``chosen`` the rows and the
+        columns of those that are new. A right vector is ``Bᵀ B v / s²``, to which each adds a term.
+        """
+        fitted = self.decomposition
+        old = fitted.Vt.T
+        V = np.zeros((len(counts), fitted.rank), old.dtype)
+        V[: len(old)] = old
+        if histories.nnz:
+            damped = damped_pattern(
+                histories, counts, row_power=USER_DAMPING, column_power=ITEM_DAMPING
+            )
+            damped.data *= _in_fit(histories.data)
+            rows, items = chosen
+            distinct, places = np.unique(items, return_inverse=True)
+            terms = sparse.csr_array((damped[rows, items], (places, rows)))
+            squares = np.maximum(fitted.s, NEGLIGIBLE_VALUE * fitted.s[0]) ** 2
+            V[distinct] += terms @ (damped @ V)[: terms.shape[1]] / squares
+        return Ranker(replace(fitted, Vt=V.T), counts, self.gains)
+
+    def own_gains(self, item_counts: Array, habits: Habits) -> Array:
+        """Return what turns the filter into each user's own, given how many items each has had."""
+        if not habits.pivot:
+            return np.ones(1, np.float32)
+        relative = self._relative_values
+        stretch = (item_counts.clip(min=1) / habits.typical_count) ** OWN_PIVOT_POWER
+        pivots = habits.pivot * stretch.clip(1 / OWN_PIVOT_RANGE, OWN_PIVOT_RANGE)
+        pivots = pivots.clip(max=max(habits.pivot, len(relative) / 2))
+        own = np.interp(pivots, np.arange(1, len(relative) + 1), relative).astype(np.float32)
+        powers = relative**FILTER_STEEPNESS
+        usual = relative[habits.pivot - 1] ** FILTER_STEEPNESS
+        return np.asarray((powers + usual) / (powers + own[:, None] ** FILTER_STEEPNESS))
+
+    @cached_property
+    def _relative_values(self) -> Array:
+        s = self.decomposition.s
+        return np.asarray(np.maximum(s / s[0], NEGLIGIBLE_VALUE), np.float32)
 
     @cached_property
     def vectors(self) -> Array:
@@ -62,10 +113,9 @@ class Ranker:
         return np.asarray(self.vectors * damping[:, None])
 
     @cached_property
-    def catalogue(self) -> Catalogue:
-        """The vectors whose products with a taste are the items' scores."""
-        boost = self.counts.clip(min=1) ** ITEM_DAMPING
-        return Catalogue(self.vectors * boost[:, None])
+    def boosts(self) -> Array:
+        """What each item's vector is multiplied by, for its products with tastes to be scores."""
+        return np.asarray(self.counts.clip(min=1) ** ITEM_DAMPING)
 
     @cached_property
     def _lengths(self) -> Array:
@@ -79,15 +129,17 @@ class Ranker:
         return similarities
 
 
-def _filter_gains(values: Array, rating_count: int) -> Array:
-    """Return a weight for each singular value: near 1 above the pivot's, and near 0 below."""
+def _in_fit(weights: Array) -> Array:
+    """Even a lukewarm choice shows which items go together, so weights count for less there."""
+    return np.asarray(np.sqrt(weights.clip(min=0)))
+
+
+def _pivot(values: Array, rating_count: int) -> int:
+    """Choose the component, counting from 1, that the filter halves."""
     # A longer log supports more components; a tiny one has few to spare.
     growth = max(rating_count / PIVOT_RATINGS, 1) ** PIVOT_GROWTH
     pivot = max(int(min(PIVOT * growth, len(values) / 2)), 1)
-    relative = values / values[0]
-    up_to_pivot = relative[relative > NEGLIGIBLE_VALUE][:pivot]
-    powers = relative**FILTER_STEEPNESS
-    return np.asarray(powers / (powers + up_to_pivot[-1] ** FILTER_STEEPNESS))
+    return min(pivot, int(np.count_nonzero(values > NEGLIGIBLE_VALUE * values[0])))
 
 
 def column_counts(matrix: sparse.csr_array) -> Array:

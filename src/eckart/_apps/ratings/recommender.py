@@ -6,10 +6,11 @@ from typing import Any, Self
 from scipy import sparse
 
 from eckart._apps.ratings.evaluation import Evaluation, Split, evaluate_log
+from eckart._apps.ratings.exports import RecommenderExports
 from eckart._apps.ratings.fitted import SAVED_LISTS, Fitted
-from eckart._apps.ratings.inputs import as_log
-from eckart._apps.ratings.queries import RecommenderQueries
+from eckart._apps.ratings.inputs import Given, as_log
 from eckart._apps.ratings.titles import Items
+from eckart._apps.ratings.updating import updated
 from eckart._apps.shared.names import Names, pack_lists, unpack_lists
 from eckart._base.files import PathLike
 from eckart._base.origins import origins_of
@@ -21,7 +22,7 @@ from eckart._io.dialect import Dialect
 
 
 @public
-class Recommender(RecommenderQueries):
+class Recommender(RecommenderExports):
     """Recommend items and predict ratings, from who rated, played or bought what.
 
     It has nothing to tune. Items may be given by id or, where there are titles, by title. They are
@@ -41,8 +42,6 @@ class Recommender(RecommenderQueries):
     ['Heat', 'Amelie']
     """
 
-    _origins: Sequence[str] = ()
-
     def __init__(self) -> None:
         self.notes: list[str] = []
         self._fitted = None
@@ -54,6 +53,9 @@ class Recommender(RecommenderQueries):
         ratings: Iterable[float | None] | str | None = None,
         *,
         timestamps: Iterable[Any] | str | None = None,
+        quantities: Iterable[float | None] | str | None = None,
+        events: Iterable[Hashable] | str | None = None,
+        repeats: bool | None = None,
         titles: Any = None,
         user: str | None = None,
         wide: bool | None = None,
@@ -82,7 +84,14 @@ class Recommender(RecommenderQueries):
             Likewise, with None or NaN for an item that was seen and not rated. Without any ratings,
             only the ranking is learnt.
         timestamps : sequence or str, optional
-            Likewise. Of a repeated pair the latest rating counts: by time, or else by order.
+            Likewise: numbers or dates. Recent events then count for more, if that foresees the
+            log's last stretch better. Of a repeated pair the latest rating counts.
+        quantities : sequence or str, optional
+            Likewise: how many, or how long. 0 is no interest, and a negative one is a return.
+        events : sequence or str, optional
+            Likewise: each event's kind, such as "view", "cart" or "purchase".
+        repeats : bool, optional
+            Whether people come back to the same items. By default the log shows it.
         titles : mapping, data frame or path, optional
             The items' titles, by their ids.
         user : str, optional
@@ -102,7 +111,7 @@ class Recommender(RecommenderQueries):
         Raises
         ------
         InputError
-            If the log is empty, lacks an id, or has a rating that is not a finite number.
+            If the log is empty, its columns' roles are in doubt, or a rating is no finite number.
 
         Examples
         --------
@@ -122,18 +131,86 @@ class Recommender(RecommenderQueries):
             encoding=encoding,
             day_first=day_first,
         )
-        titles_by_id = {}
-        if titles is not None:
-            from eckart._apps.ratings.tables import read_titles  # which loads Arrow
-
-            titles_by_id = read_titles(titles)
-        log = as_log(
-            users, items, ratings, timestamps=timestamps, user=user, wide=wide, dialect=dialect
-        )
-        self._fitted = Fitted.learn(log, titles_by_id)
+        given = Given(users, items, ratings, timestamps, quantities, events, user, wide)
+        titles_by_id = _titles(titles)
+        log = as_log(given, dialect)
+        self._fitted = Fitted.learn(log, titles_by_id, repeats)
         self.notes = log.notes
         self._origins = origins_of(users, titles)
         return self
+
+    def update(
+        self,
+        users: Any,
+        items: Iterable[Hashable] | str | None = None,
+        ratings: Iterable[float | None] | str | None = None,
+        *,
+        timestamps: Iterable[Any] | str | None = None,
+        quantities: Iterable[float | None] | str | None = None,
+        events: Iterable[Hashable] | str | None = None,
+        titles: Any = None,
+        user: str | None = None,
+        wide: bool | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header: bool | None = None,
+        header_rows: int | None = None,
+        comments: bool | None = None,
+        skip: int = 0,
+        missing: str | float | Sequence[str | float] = (),
+        keep_totals: bool | None = None,
+        encoding: str | None = None,
+        day_first: bool | None = None,
+    ) -> Recommender:
+        """Return a model with further events, of new users and items too, without a refit.
+
+        The components stay as they are, so fit again once the log has grown by a good part.
+
+        Parameters
+        ----------
+        users, items, ratings, timestamps, quantities, events
+            The further events, as for `fit`. Without timestamps, they are taken to be the latest.
+        titles : mapping, data frame or path, optional
+            Further titles.
+        user, wide, key, delimiter, decimal, header, header_rows, comments, skip, missing
+            How to read a table, as for `fit`.
+        keep_totals, encoding, day_first
+            Likewise.
+
+        Returns
+        -------
+        Recommender
+            A new model. This one stays as it is.
+
+        Examples
+        --------
+        >>> model = eckart.Recommender().fit(["ann", "ann", "bob"], ["Alien", "Heat", "Amelie"])
+        >>> model = model.update(["cy"], ["Alien"])
+        >>> [item for item, score in model.recommend("cy", n=1)]
+        ['Heat']
+        """
+        fitted = self._require_fitted()
+        dialect = Dialect(
+            key=key,
+            delimiter=delimiter,
+            decimal=decimal,
+            header=header,
+            header_rows=header_rows,
+            comments=comments,
+            skip=skip,
+            missing=missing,
+            keep_totals=keep_totals,
+            encoding=encoding,
+            day_first=day_first,
+        )
+        given = Given(users, items, ratings, timestamps, quantities, events, user, wide)
+        log = as_log(given, dialect, guesses=False)
+        model = Recommender()
+        model._fitted = updated(fitted, log, _titles(titles))
+        model.notes = log.notes
+        model._origins = origins_of(users, titles, *self._origins)
+        return model
 
     @classmethod
     def evaluate(
@@ -143,7 +220,10 @@ class Recommender(RecommenderQueries):
         ratings: Iterable[float | None] | str | None = None,
         *,
         timestamps: Iterable[Any] | str | None = None,
-        split: Split = "random",
+        quantities: Iterable[float | None] | str | None = None,
+        events: Iterable[Hashable] | str | None = None,
+        repeats: bool | None = None,
+        split: Split | None = None,
         test: float = 0.2,
         n: int = 10,
         seed: int = 0,
@@ -165,10 +245,10 @@ class Recommender(RecommenderQueries):
 
         Parameters
         ----------
-        users, items, ratings, timestamps
+        users, items, ratings, timestamps, quantities, events, repeats
             The log, as for `fit`.
-        split : {"random", "time"}
-            Hold out random rows, or the latest ones.
+        split : {"random", "time"}, optional
+            Hold out random rows, or the latest ones. By default the latest, if there are times.
         test : float
             The share of the rows to hold out.
         n : int
@@ -206,10 +286,9 @@ class Recommender(RecommenderQueries):
             encoding=encoding,
             day_first=day_first,
         )
-        log = as_log(
-            users, items, ratings, timestamps=timestamps, user=user, wide=wide, dialect=dialect
-        )
-        return evaluate_log(log, how=split, share=test, seed=seed, n=n)
+        given = Given(users, items, ratings, timestamps, quantities, events, user, wide)
+        log = as_log(given, dialect)
+        return evaluate_log(log, how=split, share=test, seed=seed, n=n, repeats=repeats)
 
     def save(self, path: PathLike) -> None:
         """Write the model for `eckart.load`. It holds the ids, the titles and every rating.
@@ -232,8 +311,9 @@ class Recommender(RecommenderQueries):
         """
         fitted = self._require_fitted()
         arrays = pack_lists(fitted.entries())
-        saved = SavedModel("recommender", arrays, {"notes": self.notes}, self._origins)
-        fitted.ranker.decomposition._save(path, saved)
+        facts = {"notes": self.notes, "habits": fitted.facts()}
+        saved = SavedModel("recommender", arrays, facts, self._origins)
+        fitted.scorer.ranker.decomposition._save(path, saved)
 
     def __repr__(self) -> str:
         if self._fitted is None:
@@ -243,15 +323,18 @@ class Recommender(RecommenderQueries):
     def __getstate__(self) -> dict[str, Any]:
         """Give pickle plain data in place of the private classes."""
         state = dict(vars(self))
-        if self._fitted is not None:
-            state["_fitted"] = (self._fitted.entries(), self._fitted.ranker.decomposition)
+        if (fitted := self._fitted) is not None:
+            state["_fitted"] = (
+                fitted.entries(),
+                fitted.facts(),
+                fitted.scorer.ranker.decomposition,
+            )
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if state["_fitted"] is not None:
-            entries, decomposition = state["_fitted"]
-            self._fitted = Fitted.from_entries(entries, decomposition)
+            self._fitted = Fitted.from_entries(*state["_fitted"])
 
     # The command line reads the rest.
 
@@ -274,9 +357,18 @@ class Recommender(RecommenderQueries):
         return f"{fitted.matrix.nnz:,} {events} by {user_count:,} users of {item_count:,} items"
 
 
+def _titles(source: Any) -> dict[Hashable, str]:
+    if source is None:
+        return {}
+    from eckart._apps.ratings.tables import read_titles  # which loads Arrow
+
+    return read_titles(source)
+
+
 def restore(decomposition: Decomposition, saved: SavedModel) -> Recommender:
     """Rebuild the model that `Recommender.save` wrote."""
     model = Recommender()
-    model._fitted = Fitted.from_entries(unpack_lists(saved.arrays, SAVED_LISTS), decomposition)
+    entries = unpack_lists(saved.arrays, SAVED_LISTS)
+    model._fitted = Fitted.from_entries(entries, saved.facts.get("habits", {}), decomposition)
     model.notes = saved.facts["notes"]
     return model

@@ -7,41 +7,38 @@ item.
 import os
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, partial
+from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from eckart._apps.ratings.log import Log, are_counts
+from eckart._apps.ratings.log import Log, are_counts, as_seconds
+from eckart._apps.ratings.meaning import add_amounts, compacted
+from eckart._apps.ratings.roles import ROLES, ColumnChooser, is_usual_name, letters, role_of
 from eckart._apps.shared.names import Names
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._io.arrow import to_numpy
+from eckart._io.arrow import to_arrow, to_numpy
 from eckart._io.dialect import Dialect
 from eckart._io.frames import has_text_column, is_frame
 from eckart._io.tables import cells
+from eckart._io.tables.account import counted
 from eckart._io.tables.columns import Found
 from eckart._io.tables.dates import parse_times
-from eckart._io.tables.names import find_column, listed
-from eckart._io.tables.summary_columns import find_summary_columns
 from eckart._io.tables.table import Table, refuse_gap
 from eckart._io.tabular import read_table
 
-ROLES = ("user", "item", "rating", "time")  # in the order of a log without a header
-MAX_LONG_COLUMNS = len(ROLES)
 UNRATED_MARKS = (99, 999, -99, -999, -1, 0)  # for "not rated", where a wide table has no blanks
 MAX_RATED_SHARE = 0.95  # of a wide table's cells, if one of those is to count as a mark
 
-_ROLE_WORDS = {
-    "user": "user|customer|person|member|reviewer|rater|reader|visitor|account|session|u",
-    "item": "item|movie|film|product|artist|song|track|book|joke|game|article|anime|video"
-    "|business|isbn|asin|sku|i",
-    "rating": "(.*)rating|score|stars|overall|value|weight|plays?|playcount|count|clicks|hours",
-    "time": "(.*)time|timestamp|date|datetime|ts|(created|rated)at",
-}
-_ROLE_NAMES = {role: re.compile(f"({words})(id|name|no)?") for role, words in _ROLE_WORDS.items()}
+# How exports write "no id". "Nan" and "None" can be names, so the letter case counts.
+NO_ID = frozenset(
+    ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "-"]
+)
 _TITLE_NAME = re.compile("(.*)title|(.*)name")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0)?")
 
@@ -53,19 +50,23 @@ def read_log(
     item: str | None = None,
     rating: str | None = None,
     time: str | None = None,
+    quantity: str | None = None,
+    event: str | None = None,
     wide: bool | None = None,
     dialect: Dialect | None = None,
+    guesses: bool = True,
 ) -> Log:
     """Read a log from a file, a frame or a matrix. What is not given is worked out.
 
-    ``user``, ``item``, ``rating`` and ``time`` name the columns that hold those.
+    The first six options name the columns that hold those. Without ``guesses``, ratings are never
+    taken for counts.
     """
-    given = {"user": user, "item": item, "rating": rating, "time": time}
+    given = dict(zip(ROLES, (user, item, rating, time, quantity, event), strict=True))
     dialect = _for_logs(dialect or Dialect(), given.values())
-    chooser = _ColumnChooser(given, wide)
+    chooser = ColumnChooser(given, wide)
     table = read_table(source, dialect, chooser)
     if not chooser.wide:
-        return _from_long(table, chooser.columns, source, dialect, may_be_counts=rating is None)
+        return _from_long(table, chooser, source, dialect, guesses=guesses)
     # Without names, a file's rows and columns count from 1, and an array's from 0.
     first_id = 1 if isinstance(source, str | os.PathLike) else 0
     user_column = chooser.columns.get("user")
@@ -84,7 +85,7 @@ def read_titles(source: Any) -> dict[Hashable, str]:
         raise InputError("The titles need two columns: the item, and its title.")
 
     title_column = next(filter(_names_titles, names[1:]), names[1])
-    item_columns = (name for name in names if name != title_column and _role_of(name) == "item")
+    item_columns = (name for name in names if name != title_column and role_of(name) == "item")
     item_column = next(item_columns, names[0])
     ids = pc.utf8_trim_whitespace(table.labels[item_column]).to_pylist()
     titles = pc.utf8_trim_whitespace(table.labels[title_column]).to_pylist()
@@ -95,158 +96,118 @@ def read_titles(source: Any) -> dict[Hashable, str]:
     }
 
 
+def read_items(path: Path) -> list[str]:
+    """Read a list of items: the table's column that is named for them, or else its first."""
+    table = read_table(path, _for_logs(Dialect()), _all_as_labels)
+    named = (name for name in table.labels if role_of(name) == "item")
+    texts, _ = _distinct(table, next(named, next(iter(table.labels))))
+    return [text for text in texts if text]
+
+
 def _all_as_labels(found: Found) -> Array:
     return np.ones(len(found.heading), bool)
 
 
 def _for_logs(dialect: Dialect, named: Iterable[str | None] = ()) -> Dialect:
     """Let the reader know a header by its words: the usual ones, and those that the user named."""
-    given = {_letters(name) for name in named if name and not name.isdigit()}
+    given = {letters(name) for name in named if name and not name.isdigit()}
 
     def is_header_word(name: str) -> bool:
-        is_usual = len(name) > 1 and (_role_of(name) is not None or _names_titles(name))
-        return is_usual or _letters(name) in given
+        is_usual = len(name) > 1 and (is_usual_name(name) or _names_titles(name))
+        return is_usual or letters(name) in given
 
     return replace(dialect, header_words=is_header_word)
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _role_of(name: str) -> str | None:
-    """Return the role that a column's name suggests, if any."""
-    letters = _letters(name)
-    return next((role for role in ROLES if _ROLE_NAMES[role].fullmatch(letters)), None)
-
-
 def _names_titles(name: str) -> bool:
-    return bool(_TITLE_NAME.fullmatch(_letters(name)))
-
-
-@dataclass
-class _ColumnChooser:
-    """Decides from a table's first rows whether it is wide, and which column has which role."""
-
-    given: dict[str, str | None]
-    """The column that the user named for each role."""
-    wide: bool | None
-    columns: dict[str, str] = field(default_factory=dict)
-    """The column that was found for each role that has one."""
-
-    def __call__(self, found: Found) -> Array:
-        """Flag the columns to keep as labels: all but the ratings."""
-        names = list(found.heading)
-        has_header = any(found.heading.values())
-        usable = [
-            name
-            for name, is_empty in zip(names, found.empty, strict=True)
-            if not is_empty and (found.heading[name] or not has_header)
-        ]
-        self._assign_by_name(names)
-        if self.wide is None:
-            any_given = any(name is not None for name in self.given.values())
-            self.wide = not (any_given or self._looks_long(found, len(usable)))
-        if self.wide:
-            is_label = np.asarray(found.text | np.isin(names, [self.columns.get("user", "")]))
-            if has_header:
-                summaries = find_summary_columns(found, ~is_label, kept=np.zeros_like(is_label))
-                found.leave_out(summaries, is_label)
-            return is_label
-        self._assign_by_order(found, usable)
-        return ~np.isin(names, [self.columns.get("rating", "")])
-
-    def _assign_by_name(self, names: list[str]) -> None:
-        """Take the columns that the user named, and then the first whose name suggests a role."""
-        self.columns = {
-            role: find_column(name, names, f"for the {role}")
-            for role, name in self.given.items()
-            if name is not None
-        }
-        for name in names:
-            role = _role_of(name)
-            if role is not None and name not in self.columns.values():
-                self.columns.setdefault(role, name)
-
-    def _assign_by_order(self, found: Found, usable: list[str]) -> None:
-        """Fill the remaining roles from the columns that no name gave away, in the usual order."""
-        names = list(found.heading)
-        spare = [name for name in usable if name not in self.columns.values()]
-        has_header = any(found.heading.values())
-        for role in ("user", "item") if has_header else ROLES:
-            if role not in self.columns and spare:
-                self.columns[role] = spare.pop(0)
-        if len(spare) == 1 and not found.text[names.index(spare[0])]:
-            self.columns.setdefault("rating", spare[0])
-        for role in ("user", "item"):
-            if role not in self.columns:
-                raise InputError(
-                    f"No column holds the {role}: there are {listed(names)}. Name it with --{role}."
-                )
-
-    def _looks_long(self, found: Found, column_count: int) -> bool:
-        if len(self.columns) > 1 or found.text.sum() > 1:
-            return True
-        if column_count > MAX_LONG_COLUMNS or found.cells is None:
-            return False
-        if found.text[0] and any(found.heading.values()):  # a wide table names each user once
-            users = found.cells[0]
-            return column_count == 2 or len(pc.unique(users)) < len(users)
-        numeric_ids = found.values[:2][~found.text[:2]]
-        return bool((numeric_ids == numeric_ids.round()).all())
+    return bool(_TITLE_NAME.fullmatch(letters(name)))
 
 
 def _from_long(
-    table: Table, columns: dict[str, str], source: Any, dialect: Dialect, *, may_be_counts: bool
+    table: Table, chooser: ColumnChooser, source: Any, dialect: Dialect, *, guesses: bool
 ) -> Log:
-    """Make a log of a table with a row for each rating."""
+    """Make a log of a table with a row for each event."""
+    columns = chooser.columns
     choices = ", ".join(f"{role} from {columns[role]!r}" for role in ROLES if role in columns)
     table.notes.append(f"Read the {choices}.")
-
     infinities_only = np.where(np.isinf(table.values), np.inf, 0)
     refuse_gap(infinities_only, table.place)  # a missing rating is fine
-    ratings = table.values[:, 0] if "rating" in columns else None
-    if ratings is not None and may_be_counts and are_counts(ratings):
-        table.notes.append(
-            f"Column {columns['rating']!r} holds counts, so each row counts as interest."
-        )
-        ratings = None
 
-    times = None
-    if "time" in columns:
-        name = columns["time"]
-        parse = partial(parse_times, day_first=dialect.day_first, decimal=table.decimal)
-        times = cache(partial(parse, table.labels[name], name))
+    def numbers_of(role: str) -> Array | None:
+        return table.values[:, table.names.index(columns[role])] if role in columns else None
+
+    ratings = numbers_of("rating")
+    quantities = numbers_of("quantity")
+    may_be_counts = guesses and quantities is None and chooser.given["rating"] is None
+    if ratings is not None and may_be_counts and are_counts(ratings):
+        table.notes.append(f"Column {columns['rating']!r} holds counts, and no ratings.")
+        ratings, quantities = None, ratings
+
     user_names, users = _read_ids(table, columns["user"], source)
     item_names, items = _read_ids(table, columns["item"], source)
-    return Log(
+    log = Log(
         user_names=user_names,
         item_names=item_names,
         users=users,
         items=items,
         ratings=ratings,
-        times=times,
+        times_were_named=chooser.given["time"] is not None,
         notes=table.notes,
     )
+    kinds = _distinct(table, columns["event"]) if "event" in columns else None
+    add_amounts(log, quantities, kinds and (Names(kinds[0]), kinds[1]))
+    rows = _rows_with_ids(log, columns)
+    if "time" in columns:
+        name = columns["time"]
+        texts = table.labels[name] if rows is None else table.labels[name].take(to_arrow(rows))
+        times = cache(partial(read_times, texts, name, dialect.day_first, table.decimal))
+    else:
+        times = None
+    return replace(log if rows is None else compacted(log.select(rows)), times=times)
+
+
+def read_times(texts: Any, name: str, day_first: bool | None, decimal: str | None) -> Array:
+    """Read a column of numbers or dates, in which every cell must have one."""
+    times = as_seconds(parse_times(texts, name, day_first=day_first, decimal=decimal))
+    if not np.isfinite(times).all():
+        raise InputError(f"Entry {np.isfinite(times).argmin()} of {name!r} is no time.")
+    return times
+
+
+def _rows_with_ids(log: Log, columns: dict[str, str]) -> Array | None:
+    """Find the rows that have both a user and an item, or return None if all have."""
+    is_kept = None
+    for role, names, positions in (
+        ("user", log.user_names, log.users),
+        ("item", log.item_names, log.items),
+    ):
+        if None in names.list:
+            has_id = positions != names.list.index(None)
+            is_kept = has_id if is_kept is None else is_kept & has_id
+            rows = counted(int((~has_id).sum()), "row")
+            log.notes.append(f"Left out {rows} with no {role} in column {columns[role]!r}.")
+    return None if is_kept is None else np.flatnonzero(is_kept)
+
+
+def _distinct(table: Table, column: str) -> tuple[list[str], Array]:
+    encoded = pc.utf8_trim_whitespace(table.labels[column]).dictionary_encode().combine_chunks()
+    return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
 
 
 def _read_ids(table: Table, column: str, source: Any = None) -> tuple[Names, Array]:
-    """Return a column's distinct ids, and each row's position among them.
+    """Return a column's distinct ids, and each row's position among them. A gap's id is None.
 
     Ids that look like integers become those, unless ``source`` is a frame that has them as text.
     """
-    encoded = pc.utf8_trim_whitespace(table.labels[column]).dictionary_encode().combine_chunks()
-    ids = encoded.dictionary.to_pylist()
-    positions = to_numpy(encoded.indices)
-    if "" in ids:
-        first_blank = (positions == ids.index("")).argmax()
-        row = table.rows[first_blank] + 1
-        raise InputError(
-            f"Data row {row} has nothing in column {column!r}. Fill it in, or delete it."
-        )
-    if not has_text_column(source, column):
-        ids = _as_integers_if_all_are(ids)
-    return Names(ids), positions
+    texts, positions = _distinct(table, column)
+    gaps = [place for place, text in enumerate(texts) if text in NO_ID]
+    if gaps:
+        is_id = np.ones(len(texts), bool)
+        is_id[gaps] = False
+        texts = list(compress(texts, is_id))
+        positions = np.where(is_id, is_id.cumsum() - 1, len(texts)).astype(np.int32)[positions]
+    ids = texts if has_text_column(source, column) else _as_integers_if_all_are(texts)
+    return Names([*ids, None] if gaps else ids), positions
 
 
 def _as_integers_if_all_are(ids: list[str]) -> list[Any]:
@@ -282,6 +243,9 @@ def _from_wide(table: Table, user_column: str | None, *, first_id: int, guess_ma
     user_column = user_column or next(iter(table.labels), None)
     if user_column:
         user_names, user_of_row = _read_ids(table, user_column)
+        if None in user_names.list:
+            row = table.rows[(user_of_row == len(user_names) - 1).argmax()] + 1
+            raise InputError(f"Data row {row} names no user in column {user_column!r}. Fill it in.")
     else:
         user_names = Names((table.rows + first_id).tolist())
         user_of_row = np.arange(len(values), dtype=np.int32)

@@ -13,6 +13,8 @@ from eckart._base.errors import InputError
 MAX_MATCHES = 6
 MAX_CONTAINING = 3
 
+ID_MARK = "id:"  # in front of an id that could be taken for a title
+
 _ACCENT_OR_APOSTROPHE = re.compile(r"[\u0300-\u036f']")
 _LEADING_ARTICLE = re.compile(r"^(the|an?) ")
 _TRAILING_ARTICLE = re.compile(r",\s*(the|an?)$", re.IGNORECASE)
@@ -42,36 +44,65 @@ class Items:
             )
         return Items(names, titles)
 
+    def extended(self, names: Names, titles_by_id: Mapping[Hashable, str]) -> Items:
+        """Return these items among more ``names``, with any further titles."""
+        titles = self.titles + [None] * (len(names) - len(self.names))
+        for position, title in zip(
+            names.find_all(titles_by_id), titles_by_id.values(), strict=True
+        ):
+            if position != UNKNOWN:
+                titles[position] = title
+        return Items(names, titles)
+
     def title(self, position: int) -> str:
         """Return an item's title, or else its id as text."""
         return self.titles[position] or str(self.names.list[position])
 
     def find(self, item: Hashable) -> int:
         """Return the position of the one item with this id or title, or refuse with advice."""
-        position = self.names.find(item)
+        position = self.look_up(item)
+        if position == UNKNOWN:
+            raise InputError(f"There is no item {str(item)!r:.80}.{self._suggestions(str(item))}")
+        return position
+
+    def look_up(self, item: Hashable) -> int:
+        """Do the same, but return UNKNOWN where nothing fits."""
+        position = self.names.index.get(item, UNKNOWN)
         if position != UNKNOWN:
             return position
         query = str(item)
-        matches = self._matching(query)
+        if query.startswith(ID_MARK):
+            return self.names.find(query.removeprefix(ID_MARK))
+        position = self.names.find(item)
+        # Typed text such as "300" may be one item's id, and another's title.
+        could_be_title = position == UNKNOWN or (isinstance(item, str) and self._has_titles)
+        matches = self._matching(query) if could_be_title else []
+        if position != UNKNOWN and position not in matches:
+            matches = [position, *matches]
         if not matches:
-            raise InputError(f"There is no item {query!r:.80}.{self._suggestions(query)}")
+            return UNKNOWN
         if len(matches) > 1:
             choices = ", ".join(
                 f"{self.title(match)!r} (id {self.names.list[match]})"
                 for match in matches[:MAX_MATCHES]
             )
-            raise InputError(f"{query!r:.80} could be {choices}. Give the whole title or the id.")
+            raise InputError(
+                f"{query!r:.80} could be {choices}. Give the whole title, or the id as {ID_MARK}"
+                f"{self.names.list[matches[0]]}."
+            )
         return matches[0]
 
     def _matching(self, query: str) -> list[int]:
         """Find the items with this whole title; or else with its short form, and any year in it."""
-        whole_matches = self._by_whole_title.get(_fold(query))
-        if whole_matches:
-            return whole_matches
+        whole_matches = self._by_whole_title.get(_fold(query), [])
         short_matches = self._by_short_title.get(_shorten(query), [])
         year = _YEAR.search(query)
+        # "Class 1999" is the whole of "Class (1999)", and the short form of "Class 1999 (1990)".
+        is_exact = whole_matches and (year or any(self.title(m) == query for m in whole_matches))
+        if is_exact:
+            return whole_matches
         if year is None:
-            return short_matches
+            return list(dict.fromkeys([*whole_matches, *short_matches]))
         return [match for match in short_matches if year[0] in self.title(match)]
 
     def _suggestions(self, query: str) -> str:
@@ -85,6 +116,10 @@ class Items:
             found=sorted(containing, key=len)[:MAX_CONTAINING],
             shown=lambda title: self.title(by_title[title][0]),
         )
+
+    @cached_property
+    def _has_titles(self) -> bool:
+        return any(self.titles)
 
     @cached_property
     def _by_whole_title(self) -> dict[str, list[int]]:

@@ -38,6 +38,12 @@ class Names:
         """Each id's position."""
         return {name: position for position, name in enumerate(self.list)}
 
+    def extended(self, further: list[Any]) -> Names:
+        """Return these names and some further ones."""
+        names = Names(self.list + further)
+        names.index = self.index | {name: place for place, name in enumerate(further, len(self))}
+        return names
+
     def find(self, name: Hashable) -> int:
         """Return a name's position, or `UNKNOWN`.
 
