@@ -34,3 +34,19 @@ def tastes(users=300, items=120, seed=0):
 
 def ids(scored):
     return [each for each, _ in scored]
+
+
+def camps():
+    """Return people and things. Even people choose things 0 to 19, and odd ones 20 to 39."""
+    rng = np.random.default_rng(0)
+    people = rng.integers(0, 200, 2000)
+    return people, rng.integers(0, 20, 2000) + 20 * (people % 2)
+
+
+def groceries():
+    """Each of 150 people mostly buys their own six of 200 things."""
+    rng = np.random.default_rng(0)
+    users = rng.integers(0, 150, 5000)
+    staples = rng.integers(0, 200, (150, 6))[users, rng.integers(0, 6, 5000)]
+    items = np.where(rng.random(5000) < 0.7, staples, rng.integers(0, 200, 5000))
+    return pd.DataFrame({"user": users, "item": items, "time": 1.7e9 + 3600 * np.arange(5000)})

@@ -28,13 +28,13 @@ class Given(NamedTuple):
     """A log as the user gave it: parallel sequences, or a table and the names of its columns."""
 
     users: Any
-    items: Any
-    ratings: Any
-    timestamps: Any
-    quantities: Any
-    events: Any
-    user: str | None
-    wide: bool | None
+    items: Any = None
+    ratings: Any = None
+    timestamps: Any = None
+    quantities: Any = None
+    events: Any = None
+    user: str | None = None
+    wide: bool | None = None
 
 
 def as_log(given: Given, dialect: Dialect, *, guesses: bool = True) -> Log:

@@ -19,6 +19,8 @@ from eckart._engine.svd import svd
 # These were chosen on MovieLens and Last.fm.
 RANK = 256
 LONG_CATALOGUE = 30_000  # items; with more, half that rank keeps a list quick
+RATINGS_PER_COMPONENT = 100  # in a short log, which supports fewer
+LEAST_RANK = 48
 USER_DAMPING = 0.4
 ITEM_DAMPING = 0.15
 FILTER_STEEPNESS = 4
@@ -54,6 +56,7 @@ class Ranker:
         if (weights > 0).any():
             damped.data *= _in_fit(weights)
         rank = RANK if len(counts) <= LONG_CATALOGUE else RANK // 2
+        rank = min(rank, max(ratings.nnz // RATINGS_PER_COMPONENT, LEAST_RANK))
         decomposition = rough_svd(damped, rank)._without_left()
         pivot = _pivot(decomposition.s, ratings.nnz)
         powers = (decomposition.s / decomposition.s[pivot - 1]) ** FILTER_STEEPNESS

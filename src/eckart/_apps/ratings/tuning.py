@@ -17,6 +17,7 @@ from eckart._base.types import Array
 LAST_STRETCH = 0.1  # of the events
 MAX_EVENTS = 1_000_000  # a longer log is judged by a sample of its users
 LEAST_EVENTS = 10_000  # a shorter one gets the usual settings
+LEAST_REPEATING_EVENTS = 500  # how much repeats count shows sooner, and matters more
 JUDGED_USERS = 400
 TOP_N = 10
 
@@ -58,7 +59,7 @@ def tuned(log: Log, times: Array, habits: Habits, fit: Fit) -> Habits:
             trend_power=USUAL_TREND_POWER,
             taste_half_life=USUAL_HALF_LIFE * span,
         )
-    if len(log) < LEAST_EVENTS:
+    if len(log) < (LEAST_REPEATING_EVENTS if habits.repeats else LEAST_EVENTS):
         return habits
 
     trial = _Trial(log, times, is_late, replace(habits, end=cut), fit)

@@ -23,8 +23,13 @@ from eckart._engine.operators.compressed import Compressed
 from eckart._engine.operators.in_memory import SMALL
 
 RANK = 20
+# A short log supports fewer factors: one for each rating that a user or an item has on average, or
+# one for every so many ratings if that is more.
+LEAST_RANK = 5
+RATINGS_PER_FACTOR = 2000
 # Sweeps go on past the minimum only while the noise falls, since the priors slowly overfit.
 MIN_SWEEPS = 15
+SHORT_LOG = 10_000  # ratings, which need only half as many
 MAX_SWEEPS = 60
 SETTLED_GAIN = 0.005  # in the noise's precision, over one sweep
 MIN_VARIANCE = 1e-4  # of the ratings' own; it keeps single precision out of trouble
@@ -32,6 +37,7 @@ BATCH_ROWS = 4096  # bounds the memory of the first outer products
 
 # The prior.
 FEATURE_RANK = 32  # components of the pattern of who rated what
+RATINGS_PER_FEATURE = 500  # in a short log
 FEATURE_ROW_DAMPING = 0.5
 FEATURE_COLUMN_DAMPING = 0.25
 OWN_VARIANCE_SHARE = 0.8  # the rest of each factor's prior variance is the mean of all
@@ -42,6 +48,7 @@ FIRST_RIDGE = 20.0
 # Trying a second start.
 NOTHING_FOUND = 0.9  # a model has found nothing if it leaves this share of the biases' error
 MIN_RATINGS_TO_TRY = 500
+MIN_SUPPORT = 3  # ratings for each user and item
 TRIAL_SHARE = 0.1  # of the ratings are held out
 
 
@@ -64,11 +71,18 @@ def fit_predictor(ratings: sparse.csr_array) -> Predictor:
     before finding it. So if it finds none, a bold start is tried on held-out ratings.
     """
     predictor, unexplained_share = _fit_from(CAUTIOUS, ratings)
-    if unexplained_share < NOTHING_FOUND or ratings.nnz < MIN_RATINGS_TO_TRY:
+    if unexplained_share < NOTHING_FOUND or ratings.nnz < MIN_RATINGS_TO_TRY or _is_thin(ratings):
         return predictor
     if _bold_start_finds_a_pattern(ratings):
         predictor, _ = _fit_from(BOLD, ratings)
     return predictor
+
+
+def _is_thin(ratings: sparse.csr_array) -> bool:
+    """Whether a log is so short and sparse that further effort would only fit its noise."""
+    return bool(
+        MIN_RATINGS_TO_TRY <= ratings.nnz < min(MIN_SUPPORT * sum(ratings.shape), SHORT_LOG)
+    )
 
 
 def _bold_start_finds_a_pattern(ratings: sparse.csr_array) -> bool:
@@ -101,7 +115,8 @@ def _fit_from(start: _Start, ratings: sparse.csr_array) -> tuple[Predictor, floa
 
         sum_of_squares = float(R.data @ R.data)
         precision = start.noise_precision
-        for sweep in range(MAX_SWEEPS):
+        min_sweeps = MIN_SWEEPS if R.nnz > SHORT_LOG else MIN_SWEEPS // 2
+        for sweep in range(min_sweeps if _is_thin(R) else MAX_SWEEPS):
             team.progress.report("fitting the ratings", sweep / (sweep + 5))
             adapt = sweep >= start.fixed_sweeps
             users.update(items, precision, adapt=adapt)
@@ -111,7 +126,7 @@ def _fit_from(start: _Start, ratings: sparse.csr_array) -> tuple[Predictor, floa
             previous_precision = precision
             precision = 1 / max(squared_error / R.nnz, MIN_VARIANCE)
             is_settled = precision < previous_precision * (1 + SETTLED_GAIN)
-            if is_settled and sweep + 1 >= MIN_SWEEPS:
+            if is_settled and sweep + 1 >= min_sweeps:
                 break
 
     predictor = Predictor(users.with_newcomer(), items.with_newcomer(), scale)
@@ -134,7 +149,9 @@ def _first_guess(R: sparse.csr_array) -> _Guess:
     user_biases, item_biases = damped_biases(R)
     residuals = R.data - np.repeat(user_biases.astype(np.float32), np.diff(R.indptr))
     residuals -= item_biases.astype(np.float32)[R.indices]
-    U, s, Vt = rough_svd(sparse.csr_array((residuals, R.indices, R.indptr), R.shape), RANK)
+    supported = R.nnz // min(sum(R.shape), RATINGS_PER_FACTOR)
+    rank = min(max(supported, LEAST_RANK), RANK)
+    U, s, Vt = rough_svd(sparse.csr_array((residuals, R.indices, R.indptr), R.shape), rank)
 
     # The entries of a unit vector of length m have variance 1 / m. The users' factors are scaled
     # to the prior's variance, and the items' to half that spread.
@@ -276,7 +293,8 @@ def _features(R: sparse.csr_array) -> Array:
     pattern = damped_pattern(
         R, column_counts(R), row_power=FEATURE_ROW_DAMPING, column_power=FEATURE_COLUMN_DAMPING
     )
-    scores = rough_svd(pattern, FEATURE_RANK).scores.astype(float)
+    rank = min(max(R.nnz // RATINGS_PER_FEATURE, LEAST_RANK), FEATURE_RANK)
+    scores = rough_svd(pattern, rank).scores.astype(float)
     log_counts = np.log(np.diff(R.indptr).clip(min=1))[:, None]
     return np.hstack([np.ones_like(log_counts), _normalise(log_counts), _normalise(scores)])
 
