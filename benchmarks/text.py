@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +14,11 @@ import numpy as np
 from benchmarks import gensim_peer
 from benchmarks.gensim_peer import in_own_environment
 from benchmarks.inputs import gcide_paragraphs
+from benchmarks.known_pages import Search, bm25, draw_queries, mean_reciprocal_rank
 from benchmarks.reporting import print_heading, print_row, run_parts
 from benchmarks.timing import best_time, clocked, run_python
 from eckart import DocumentIndex, WordVectors
+from eckart._apps.text.markup import html_text
 from eckart._apps.text.scoring import score
 from eckart._apps.text.tokens import tokenize
 from eckart._base.threads import default_threads
@@ -28,8 +30,11 @@ COLLECTIONS = {
     "Cranfield": ("cranfield/cran.all.1400", "cranfield/cran.qry", "cranfield/cranqrel"),
 }
 WARM_UP_TEXTS = 20_000
+QUERIED_TEXTS = 100_000
+MANUALS = ("postgresql-doc-15/html", "python3.11/html", "git-doc")  # Debian's packages
 CHECKED_WORDS = ["king", "river", "green"]
 QUERY = "a small bird that sings at night"
+SHORT_QUERIES = ("steam engine", "albatross", "abracadabra")
 
 # In the SMART format, a line such as ".I 7" starts a record, and one such as ".T" starts a field.
 RECORD_START = re.compile(r"(?m)^\.I .*\n")
@@ -107,24 +112,38 @@ def average_precision(ranked: list[int], relevant: set[int]) -> float:
     return (hits_so_far / hit_ranks).sum() / len(relevant)
 
 
-def mean_average_precision(folder: Path, name: str) -> float:
+def own_search(texts: list[str]) -> Search:
+    index = DocumentIndex().fit(texts)
+    return lambda query, n: [document for document, _ in index.search(query, n)]
+
+
+def mean_average_precision(folder: Path, name: str, make: Callable[[list[str]], Search]) -> float:
     documents, queries, judgements = COLLECTIONS[name]
-    index = DocumentIndex().fit(read_smart(folder / documents))
+    texts = read_smart(folder / documents)
+    search = make(texts)
     relevant = read_judgements(folder / judgements)
     precisions = []
     for number, query in enumerate(read_smart(folder / queries)):
-        ranked = [document for document, _ in index.search(query, len(index))]
+        ranked = search(query, len(texts))
         precisions.append(average_precision(ranked, relevant[number]))
     return float(np.mean(precisions))
 
 
 def search(folder: Path) -> None:
     """Print how well search does on judged collections, and how quickly on a large one."""
-    print_heading("collection", "mean average precision")
+    print_heading("mean average precision", "eckart", "stemmed BM25")
     for name in COLLECTIONS:
-        print_row(name, f"{mean_average_precision(folder, name):.3f}")
+        precisions = [mean_average_precision(folder, name, make) for make in (own_search, bm25)]
+        print_row(name, *(f"{precision:.3f}" for precision in precisions))
 
     texts = gcide_paragraphs()
+    searches = [make(texts[:QUERIED_TEXTS]) for make in (own_search, bm25)]
+    print()
+    print_heading(f"query of {QUERIED_TEXTS:,} paragraphs", "eckart ms", "bm25s ms")
+    for query in QUERY, *SHORT_QUERIES:
+        times = [best_time(partial(search, query, 10), 1) for search in searches]
+        print_row(query, *(f"{1000 * seconds:.2f}" for seconds in times))
+
     DocumentIndex().fit(texts[:WARM_UP_TEXTS])
     index, fit_seconds = clocked(partial(DocumentIndex().fit, texts))
     print()
@@ -139,6 +158,19 @@ def search(folder: Path) -> None:
     fit_seconds, query_seconds = in_own_environment(gensim_peer.latent_index, tokens, query)
     fit_seconds += split_seconds
     print_row("gensim's TF-IDF and LsiModel", f"{fit_seconds:.1f}", f"{1000 * query_seconds:.1f}")
+
+
+def pages(folder: Path) -> None:
+    """Print how near the top a known page comes, in those manuals that the folder has."""
+    print_heading("manual", "query", "eckart", "stemmed BM25")
+    for name in MANUALS:
+        texts = [html_text(path.read_text()) for path in sorted((folder / name).rglob("*.html"))]
+        if not texts:
+            continue
+        searches = own_search(texts), bm25(texts)
+        for kind, queries in draw_queries(texts, seed=0).items():
+            ranks = [mean_reciprocal_rank(search, queries) for search in searches]
+            print_row(name, kind, *(f"{rank:.3f}" for rank in ranks))
 
 
 def generated(word_count: int) -> Iterator[str]:
@@ -170,4 +202,6 @@ def scale(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [scale, words, search], f"with {', '.join(TESTS)}, med/ and cranfield/")
+    run_parts(
+        __doc__, [scale, words, search, pages], f"with {', '.join(TESTS)}, med/ and cranfield/"
+    )

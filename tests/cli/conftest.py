@@ -41,6 +41,8 @@ def write_ratings(rng):
     limits = {"userId": 50, "movieId": 20, "rating": 5, "timestamp": 10**6}
     log = pd.DataFrame({name: rng.integers(limit, size=450) for name, limit in limits.items()})
     log.to_csv("ratings.csv", index=False)
+    log[:9].assign(userId=50).to_csv("latest.csv", index=False)
+    pd.DataFrame({"movieId": range(15)}).to_csv("in-stock.csv", index=False)
 
 
 def write_texts(rng):

@@ -69,6 +69,8 @@ JSON_KEYS = {
     "words export": "dim",
     "documents fit": "documents",
     "documents add": "documents",
+    "documents remove": "documents",
+    "documents sync": "documents",
     "documents search": "results",
     "documents similar": "results",
     "documents topics": "topics",

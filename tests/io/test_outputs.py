@@ -74,7 +74,7 @@ def mapped():
         lambda: eckart.Recommender().fit("log.dat", titles="titles.txt").save("titles.txt"),
         lambda: words("texts").export("texts/more/b.txt"),
         lambda: words(Path().glob("c.*")).export("c.txt"),
-        lambda: words(["c.txt", "texts/a.txt"]).save("c.txt"),
+        lambda: words([Path("c.txt"), Path("texts/a.txt")]).save("c.txt"),
         lambda: eckart.DocumentIndex().fit("texts").add("c.txt").save("texts/a.txt"),
         lambda: eckart.DocumentIndex().fit("texts").add([Path("c.txt")]).save("c.txt"),
         lambda: eckart.explain("a.txt").save("a.txt"),

@@ -84,7 +84,10 @@ MODELS: dict[str, Layout] = {
         "ids": (ID, "documents"),
         "snippets": (TEXT, "documents"),
         "weights": (REAL, "words"),
-        "vectors": (REAL, "documents rank"),
+        "spellings?": (ID, "words"),
+        "owners?": (WHOLE, "passages"),
+        "starts?": (WHOLE, "passages"),
+        "vectors": (REAL, "passages rank"),
         "linking": (WHOLE, "columns"),
         "data": (REAL, "entries"),
         "indices": (WHOLE, "entries"),
@@ -98,7 +101,7 @@ FINITE = ("s", "Vt", "mean", "mean_remainder", "scale", "fill_offset", "fill_loa
 def checked_entries(kind: str, arrays: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
     """Return the entries with a model's lists unpacked, or raise ValueError for a misfit."""
     layout = DECOMPOSITION | MODELS[kind]
-    lists = [key for key, (types, _) in layout.items() if isinstance(types, tuple)]
+    lists = [key.strip("?") for key, (types, _) in layout.items() if isinstance(types, tuple)]
     entries = unpack_lists(arrays, lists)
     lengths = _axis_lengths(entries, layout)
     for key, needed in NEEDS.items():
@@ -187,6 +190,10 @@ def _check_model(
             _require_pointers(entries["indptr"], lengths["words"], lengths["entries"])
             linking = entries["linking"]
             _require(linking.min() >= 0 and linking.max() < lengths["words"], "linking")
+            _require(("owners" in entries) == ("starts" in entries), "starts")
+            owners = entries.get("owners", np.arange(lengths["passages"]))
+            is_each_there = np.array_equal(np.unique(owners), np.arange(lengths["documents"]))
+            _require(is_each_there and (owners[:-1] <= owners[1:]).all(), "owners")
 
 
 def _require_pointers(indptr: Any, lines: int, entries: int) -> None:

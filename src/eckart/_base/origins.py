@@ -36,10 +36,8 @@ def noting_origins(corpus: Any, origins: Origins) -> Any:
         return _noting_paths(corpus, origins)
     elif isinstance(corpus, Mapping | list | tuple | set):
         entries = corpus.values() if isinstance(corpus, Mapping) else corpus
-        if all(isinstance(entry, str) and os.path.isfile(entry) for entry in entries):
-            origins += origins_of(*entries)
-        else:  # a string is then a text
-            origins += origins_of(*(entry for entry in entries if isinstance(entry, os.PathLike)))
+        # A string among them is a text.
+        origins += origins_of(*(entry for entry in entries if isinstance(entry, os.PathLike)))
     return corpus
 
 

@@ -147,13 +147,23 @@ _DOCUMENTS = Menu(
     entries={
         "fit": Command(
             "documents:fit",
-            summary="index text files, folders, JSON Lines or a CSV column",
+            summary="index text, HTML, PDF or Word files, JSON, or a table's column",
             example="eckart documents fit notes/ -o index.npz",
         ),
         "add": Command(
             "documents:add",
             summary="put more documents into an index, with no refit",
             example="eckart documents add index.npz new/ -o larger.npz",
+        ),
+        "remove": Command(
+            "documents:remove",
+            summary="take documents out of an index",
+            example="eckart documents remove index.npz 2024/minutes.txt -o smaller.npz",
+        ),
+        "sync": Command(
+            "documents:sync",
+            summary="bring an index up to date with its folder",
+            example="eckart documents sync index.npz notes/ -o newer.npz",
         ),
         "search": Command(
             "documents:search",

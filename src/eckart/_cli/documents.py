@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from cyclopts import Parameter
+
 from eckart._base.errors import InputError
 from eckart._cli import printing
 from eckart._cli.corpus import DOCUMENT_READING, Corpus, DocumentReading
@@ -21,6 +23,7 @@ def fit(
     *,
     output: ModelOutput,
     rank: Annotated[int | None, RANK] = None,
+    language: Annotated[str | None, Parameter(metavar="NAME")] = None,
     vectors: TableFile | None = None,
     reading: DocumentReading = DOCUMENT_READING,
     display: Display = DISPLAY,
@@ -31,12 +34,14 @@ def fit(
     ----------
     rank
         default: 100, or less for few texts
+    language
+        for stems, or none (default: worked out)
     vectors
         also write each document's vector
     """
     from eckart import DocumentIndex
 
-    index = DocumentIndex(rank).fit(corpus, **vars(reading))
+    index = DocumentIndex(rank, language=language).fit(corpus, **vars(reading))
     if vectors is not None:
         ids = ("document", [str(name) for name in index.ids])
         coordinates = [(f"v{number}", column) for number, column in enumerate(index.vectors.T, 1)]
@@ -56,6 +61,37 @@ def add(
     """Put more documents into an index, and save the larger one."""
     index = _load(model).add(corpus, **vars(reading))
     _save(display, index, output)
+
+
+def remove(
+    model: SavedModel,
+    documents: list[str],
+    /,
+    *,
+    output: ModelOutput,
+    display: Display = DISPLAY,
+) -> None:
+    """Take documents out of an index, and save the smaller one.
+
+    Parameters
+    ----------
+    documents
+        as search names them
+    """
+    _save(display, _load(model).remove(documents), output)
+
+
+def sync(
+    model: SavedModel,
+    corpus: Corpus,
+    /,
+    *,
+    output: ModelOutput,
+    reading: DocumentReading = DOCUMENT_READING,
+    display: Display = DISPLAY,
+) -> None:
+    """Bring an index up to date with its folder or file, and save that as another."""
+    _save(display, _load(model).sync(corpus, **vars(reading)), output)
 
 
 def search(
@@ -81,12 +117,13 @@ def search(
     matches = index.search(text, top)
     notes = []
     for word in index.unknown(text)[:UNKNOWN_WORDS_NAMED]:
-        near_spellings = suggestions(word, index._vocabulary.index)
+        near_spellings = suggestions(word, index._fitted().terms.spellings)
         notes.append(f"No document has {word!r:.40}.{near_spellings}")
     if not matches:
         raise InputError(" ".join(["The query has no known word.", *notes]))
     printing.print_notes(notes)
-    printing.print_listing(display, _with_snippets(index, matches), key="results", output=output)
+    listing = _with_snippets(index, matches, text)
+    printing.print_listing(display, listing, key="results", output=output)
 
 
 def similar(
@@ -142,11 +179,13 @@ def _load(path: Path) -> DocumentIndex:
 
 
 def _save(display: Display, index: DocumentIndex, path: Path) -> None:
-    facts = {"documents": len(index), "dim": index.vectors.shape[1]}
+    facts = {"documents": len(index), "dim": index._fitted().space.decomposition.rank}
     printing.save_model(display, index, path, facts)
 
 
-def _with_snippets(index: DocumentIndex, matches: list[tuple[Any, float]]) -> printing.Listing:
-    """List each matching document with its score and the start of its text."""
-    rows = [(name, score, index.snippet(name)) for name, score in matches]
+def _with_snippets(
+    index: DocumentIndex, matches: list[tuple[Any, float]], query: str | None = None
+) -> printing.Listing:
+    """List each matching document with its score and a line of its text."""
+    rows = [(name, score, index.snippet(name, query)) for name, score in matches]
     return printing.listing_of(rows, headings=("document", "score", "snippet"))

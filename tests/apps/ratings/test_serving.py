@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from folders import SAVED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -131,3 +132,9 @@ def test_the_commands_serve_too(run):
     run("export new.npz --items items.csv --users users.csv")
     assert pd.read_csv("users.csv").user.tolist() == list(range(1, 9))
     assert len(pd.read_csv("items.csv")) == 5
+
+
+def test_format_version_3_opens():
+    model = eckart.load(SAVED / "recommender-3.npz")
+    assert model.repeats
+    assert dict(model.recommend(0, 2)) == pytest.approx({25: 0.7065, 7: 0.7059}, abs=1e-4)

@@ -45,5 +45,6 @@ def test_a_folder(tmp_path):
         (tmp_path / name).write_text(text)
     (tmp_path / "c.png").write_bytes(bytes(range(256)) * 9)
     index = DocumentIndex().fit(tmp_path)
-    assert (index.ids, len(index.notes)) == (["a.txt", "sub/b.md"], 1)
+    assert index.ids == ["a.txt", "sub/b.md"]
+    assert sum(note.startswith("Left out 1 file") for note in index.notes) == 2
     assert DocumentIndex().fit(tmp_path, split="line").ids[:2] == ["a.txt:1", "a.txt:2"]

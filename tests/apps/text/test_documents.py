@@ -59,5 +59,15 @@ def test_a_tokeniser_of_ones_own_is_needed_again(tmp_path):
 
 def test_format_version_2_opens():
     index = eckart.load(SAVED / "documents-2.npz")
-    assert index.search("moon", 1) == [(2, pytest.approx(0.8683, abs=1e-4))]
+    afresh = DocumentIndex(language="none").fit(map(index.snippet, index.ids))
+    for query in "moon", "星", "flour oven":
+        assert dict(index.search(query, 2)) == pytest.approx(
+            dict(afresh.search(query, 2)), abs=0.02
+        )
     assert index.snippet(2) == "The star 星 moon 星, of course."
+
+
+def test_format_version_3_opens():
+    index = eckart.load(SAVED / "documents-3.npz")
+    assert index.search("planet", 1)[0][0] == "long"
+    assert index.snippet("long", "planet").endswith("And then the **planets**.")

@@ -129,7 +129,7 @@ def pack_lists(entries: dict[str, Any]) -> dict[str, Array]:
 
 def unpack_lists(arrays: dict[str, Array], keys: Iterable[str]) -> dict[str, Any]:
     """Undo `pack_lists`, given the keys that held lists."""
-    return arrays | {key: _unpack(arrays[key]) for key in keys}
+    return arrays | {key: _unpack(arrays[key]) for key in keys if key in arrays}
 
 
 def _pack(names: list[Any]) -> Array:

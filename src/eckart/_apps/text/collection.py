@@ -1,111 +1,155 @@
-"""The documents of an index, apart from their numbers: ids, first characters and vocabulary."""
+"""The documents of an index, apart from their numbers: ids, texts and passages."""
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from eckart._apps.shared.names import UNKNOWN, Names, suggestions
-from eckart._apps.text.corpus import Corpus, CorpusOptions, read_corpus
-from eckart._apps.text.counts import count_by_document
-from eckart._apps.text.tokens import Tokenizer, Vocabulary
+from eckart._apps.text.corpus import Document
 from eckart._base.errors import InputError
 from eckart._base.progress import tracked
+from eckart._base.types import Array
 
-SNIPPET_LENGTH = 160
-SAVED_LISTS = ("words", "ids", "snippets")
-
-
-class Addition(NamedTuple):
-    """The outcome of reading more documents."""
-
-    collection: Collection
-    """The old documents, and then the new ones."""
-    counts: sparse.csr_array
-    """The new documents by all words."""
-    notes: list[str]
+PASSAGE_LENGTH = 2000  # characters, or about 300 words
+LONG_TEXT = 3600  # characters, from which a text is cut into passages
+TITLE_REPEATS = 4  # how many further times a title's words are counted
+_TITLE = re.compile(r"\s*(\S[^\n]{0,150}\n)\n")  # a short first line, set apart
+_SENTENCE_END = re.compile(r"\n\n|[.!?]\s|。")
+_SPACE = re.compile(r"\s")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Collection:
-    """What is kept of the texts themselves."""
+    """The texts themselves. A short one is a single passage."""
 
-    vocabulary: Vocabulary
     ids: Names
-    openings: list[str]
-    """Each text's start. One character more than a snippet shows that the text goes on."""
+    texts: list[str]
+    owners: Array
+    """Each passage's document, ascending."""
+    starts: Array
+    """Where in its document's text each passage starts."""
 
     @staticmethod
-    def empty(tokenizer: Tokenizer | None) -> Collection:
-        return Collection(Vocabulary(tokenizer), Names([]), [])
+    def of(ids: list[Any], texts: list[str]) -> Collection:
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        counts = np.where(lengths < LONG_TEXT, 1, np.rint(lengths / PASSAGE_LENGTH).astype(int))
+        owners = np.repeat(np.arange(len(texts), dtype=np.int32), counts)
+        starts = np.zeros(len(owners), np.int64)
+        ends = counts.cumsum()
+        for long in np.flatnonzero(counts > 1).tolist():
+            starts[ends[long] - counts[long] : ends[long]] = _cuts(texts[long], int(counts[long]))
+        return Collection(Names(ids), texts, owners, starts)
 
-    def read(self, source: Corpus, options: CorpusOptions) -> Addition:
-        """Read more documents, and count their words. This collection stays as it is."""
-        vocabulary = Vocabulary(self.vocabulary.tokenizer, self.vocabulary.index)
-        ids = list(self.ids.list)
-        openings = list(self.openings)
-        notes: list[str] = []
-
-        def texts() -> Iterator[str]:
-            for document_id, text in read_corpus(source, options, notes, whole_files=True):
-                ids.append(len(ids) if document_id is None else document_id)
-                openings.append(text.lstrip()[: SNIPPET_LENGTH + 1])
-                yield text
-
-        counts = _count_words(texts(), vocabulary)
-        if len(set(ids)) < len(ids):
-            [(commonest, _)] = Counter(ids).most_common(1)
+    @staticmethod
+    def read(
+        documents: Iterable[Document], notes: list[str], taken: Sequence[Any] = ()
+    ) -> Collection:
+        """Gather documents, and give each an id that is none of those ``taken``."""
+        numbers = (name + 1 for name in taken if isinstance(name, int))
+        first_number = max(len(taken), max(numbers, default=0))
+        ids = []
+        texts: list[str] = []
+        for document_id, text in tracked("reading", documents):
+            ids.append(first_number + len(texts) if document_id is None else document_id)
+            texts.append(text)
+        if not texts:
+            raise InputError(" ".join(["The corpus is empty: it has no documents.", *notes]))
+        all_ids = [*taken, *ids]
+        if len(set(all_ids)) < len(all_ids):
+            [(commonest, _)] = Counter(all_ids).most_common(1)
             notes.append(f"Ids such as {commonest!r:.60} repeat, and got numbers.")
-            ids = _number_repeats(ids)
-        return Addition(Collection(vocabulary, Names(ids), openings), counts, notes)
+            ids = _number_repeats(all_ids)[len(taken) :]
+        return Collection.of(ids, texts)
 
-    def count_known_words(self, texts: list[str]) -> sparse.csr_array:
-        """Count the words of some texts, leaving out those that no document has."""
-        return count_by_document(self.vocabulary.look_up(texts), len(self.vocabulary))
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: Collection) -> Collection:
+        return Collection(
+            self.ids.extended(other.ids.list),
+            self.texts + other.texts,
+            np.concatenate([self.owners, other.owners + len(self)]),
+            np.concatenate([self.starts, other.starts]),
+        )
+
+    def only(self, is_kept: Array) -> Collection:
+        """Return the documents that are flagged."""
+        kept = np.flatnonzero(is_kept).tolist()
+        passages = is_kept[self.owners]
+        return Collection(
+            Names([self.ids.list[position] for position in kept]),
+            [self.texts[position] for position in kept],
+            (is_kept.cumsum(dtype=np.int32) - 1)[self.owners[passages]],
+            self.starts[passages],
+        )
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether any document has several passages."""
+        return len(self.owners) > len(self)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Document i has the passages from ``bounds[i]`` up to ``bounds[i + 1]``."""
+        return np.append(0, np.bincount(self.owners).cumsum())
+
+    def passage(self, number: int) -> str:
+        owner = self.owners[number]
+        is_last = number + 1 == self.bounds[owner + 1]
+        end = None if is_last else self.starts[number + 1]
+        return str(self.texts[owner][self.starts[number] : end])
+
+    def passages_to_count(self) -> Iterator[str]:
+        """Yield every passage, as its words are to be counted."""
+        bounds = pairwise(self.bounds.tolist())
+        for text, (first, stop) in zip(self.texts, bounds, strict=True):
+            yield with_weighty_title(text if stop == first + 1 else self.passage(first))
+            if stop > first + 1:
+                yield from map(self.passage, range(first + 1, stop))
+
+    def all_but(self, ids: Iterable[Hashable]) -> Array:
+        """Flag the documents that have none of these ids."""
+        flags = np.ones(len(self), bool)
+        flags[[self.position_of_id(name) for name in ids]] = False
+        return flags
 
     def position(self, document: Hashable) -> int:
         """Find a document by its id, or else by its position."""
+        is_id = self.ids.find(document) != UNKNOWN
+        if not is_id and isinstance(document, int | np.integer) and 0 <= document < len(self):
+            return int(document)
+        return self.position_of_id(document)
+
+    def position_of_id(self, document: Hashable) -> int:
         position = self.ids.find(document)
         if position != UNKNOWN:
             return position
-        if isinstance(document, int | np.integer) and 0 <= document < len(self.ids):
-            return int(document)
         text_ids = (name for name in self.ids.list if isinstance(name, str))
         hint = suggestions(str(document), text_ids)
         raise InputError(f"There is no document {document!r:.80}.{hint}")
 
-    def snippet(self, position: int) -> str:
-        """Return a document's start on one line, with an ellipsis if it goes on."""
-        opening = self.openings[position]
-        snippet = " ".join(opening[:SNIPPET_LENGTH].split())
-        return f"{snippet}…" if len(opening) > SNIPPET_LENGTH else snippet
 
-    def entries(self) -> dict[str, list[Any]]:
-        """Return the plain lists that are saved and pickled."""
-        words = list(self.vocabulary.index)
-        return {"words": words, "ids": self.ids.list, "snippets": self.openings}
-
-    @staticmethod
-    def from_entries(entries: dict[str, Any], tokenizer: Tokenizer | None) -> Collection:
-        """Undo `entries`."""
-        vocabulary = Vocabulary(tokenizer, entries["words"])
-        return Collection(vocabulary, Names(entries["ids"]), entries["snippets"])
+def with_weighty_title(text: str) -> str:
+    """Repeat a text's title, if it has one, so that its words count for more."""
+    title = _TITLE.match(text)
+    return title[1] * TITLE_REPEATS + text if title else text
 
 
-def _count_words(texts: Iterator[str], vocabulary: Vocabulary) -> sparse.csr_array:
-    """Count texts by words, adding the new words to ``vocabulary``."""
-    parts = []
-    for batch in tracked("reading", vocabulary.learn(texts)):
-        parts.append(count_by_document(batch, max(len(vocabulary), 1)))
-    if not parts:
-        raise InputError("The corpus is empty: it has no documents.")
-    width = parts[-1].shape[1]  # the vocabulary has grown since the earlier parts
-    for part in parts:
-        part.resize(part.shape[0], width)
-    return sparse.vstack(parts, "csr")
+def _cuts(text: str, count: int) -> list[int]:
+    """Find where ``count`` passages of like length start, after a sentence or else a word."""
+    cuts = [0]
+    for number in range(1, count):
+        even = number * len(text) // count
+        latest = even + PASSAGE_LENGTH // 4
+        gap = _SENTENCE_END.search(text, even, latest) or _SPACE.search(text, even, latest)
+        cuts.append(gap.end() if gap else even)
+    return cuts
 
 
 def _number_repeats(ids: list[Any]) -> list[Any]:

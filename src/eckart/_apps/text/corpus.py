@@ -4,7 +4,9 @@ import json
 import lzma
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import numpy as np
 
+from eckart._apps.text import markup
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.spans import cut
@@ -42,7 +45,12 @@ SAMPLE_RECORDS = 100  # the first ones show which field holds the text
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".dz")
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".pq")
-_KNOWN_SUFFIXES = (".txt", ".md", ".json", *_COMPRESSED_SUFFIXES, *_JSON_SUFFIXES, *_TABLE_SUFFIXES)
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_SITE_SUFFIXES = (".css", ".js", ".mjs", ".map", ".svg")
+_MARKUP_READERS = dict.fromkeys(_HTML_SUFFIXES, markup.html_text)
+_MARKUP_READERS |= dict.fromkeys((".md", ".markdown"), markup.markdown_text)
+_BINARY_READERS = {".pdf": markup.pdf_text, ".docx": markup.word_text}
+_TITLE_FIELDS = ("title", "headline", "subject")
 _TEXT_FIELDS = ("text", "content", "body", "abstract")
 _ID_FIELDS = ("id", "_id", "name", "title")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n\s*")
@@ -68,7 +76,7 @@ class CorpusOptions:
 
     def dialect(self) -> Dialect:
         """Give the options for a table. Its numbers are never read, so any decimal mark will do."""
-        named = (self.text_field, self.id_field, *_TEXT_FIELDS, *_ID_FIELDS)
+        named = (self.text_field, self.id_field, *_TEXT_FIELDS, *_ID_FIELDS, *_TITLE_FIELDS)
         known = {name.lower() for name in named if name and not name.isdigit()}
         return Dialect(
             key=self.key,
@@ -117,40 +125,47 @@ def _as_entries(source: Corpus) -> Iterable[object]:
         raise InputError(f"There is no file {source!r:.60}. To give a text, put it in a list.")
     if isinstance(source, str | os.PathLike):
         return [Path(source)]
-    if isinstance(source, list | tuple) and all(map(_names_a_file, source)):
-        return [Path(name) for name in source]
     if is_frame(source) or not isinstance(source, Iterable):
         raise InputError(f"A {type(source).__name__} is no corpus. Give texts, or paths.")
     return source
 
 
-def _names_a_file(entry: object) -> bool:
-    if not isinstance(entry, str):
-        return False
-    return entry.lower().endswith(_KNOWN_SUFFIXES) and os.path.isfile(entry)
-
-
 def _read_folder(
     folder: Path, options: CorpusOptions, notes: list[str], *, whole_files: bool
 ) -> Iterator[Document]:
-    """Read every file below a folder, except hidden ones and those that do not start as text."""
-    skipped = []
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        is_hidden = any(part.startswith(".") for part in relative.parts)
-        if is_hidden or not path.is_file():
-            continue
-        documents = _read_file(path, relative.as_posix(), options, notes, whole=whole_files)
-        try:
-            first = list(islice(documents, 1))
-        except InputError:
-            skipped.append(relative.as_posix())
+    """Read every file below a folder, and count those that are left out, for each reason."""
+    paths = [path for path in sorted(folder.rglob("*")) if not path.is_dir()]
+    is_site = any(path.suffix.lower() in _HTML_SUFFIXES for path in paths)
+    left_out = defaultdict(list)
+    for path in paths:
+        name = path.relative_to(folder).as_posix()
+        if any(part.startswith(".") for part in name.split("/")):
+            left_out["Hidden."].append(name)
+        elif not path.is_file():
+            left_out["A broken link, or no ordinary file."].append(name)
+        elif is_site and path.suffix.lower() in _SITE_SUFFIXES:
+            left_out["A page's script, style or drawing."].append(name)
         else:
-            yield from chain(first, documents)
-    if skipped:
-        notes.append(
-            f"Passed over {len(skipped):,} file(s) with no text to read, such as {skipped[0]!r}."
-        )
+            documents = _read_file(path, name, options, notes, whole=whole_files)
+            try:
+                first = [next(documents)]
+            except StopIteration:
+                left_out["Empty."].append(name)
+            except InputError as error:
+                reason = str(error).replace(f"{path}: ", "").replace(str(path), "the file")
+                left_out[reason[0].upper() + reason[1:]].append(name)
+            else:
+                yield from chain(first, documents)
+    notes.extend(_describe_left_out(left_out))
+
+
+def _describe_left_out(names_by_reason: dict[str, list[str]]) -> Iterator[str]:
+    commonest_first = sorted(names_by_reason.items(), key=lambda entry: -len(entry[1]))
+    for reason, names in commonest_first[:MAX_NOTES]:
+        example = repr(names[0]) if len(names) == 1 else f"such as {names[0]!r}"
+        yield f"Left out {len(names):,} file{'s' * (len(names) > 1)}, {example}. {reason}"
+    if others := sum(len(names) for _, names in commonest_first[MAX_NOTES:]):
+        yield f"Left out {others:,} more, for other reasons."
 
 
 def _read_file(
@@ -158,8 +173,14 @@ def _read_file(
 ) -> Iterator[Document]:
     """Read one file. If it has a ``name``, texts without an id are called "name:1" and so on."""
     own_notes: list[str] = []
-    with reading(path, "a text file", lzma.LZMAError), unpacked(path) as file:
-        documents = _parse(file, path, name or path.name, options, own_notes, whole=whole)
+    is_one_text = options.split == "file" or (whole and options.split == "auto")
+    whole_id = (name or path.name) if is_one_text else None
+    with reading(path, "a text file", lzma.LZMAError), ExitStack() as stack:
+        if read := _BINARY_READERS.get(path.suffix.lower()):
+            documents = _whole_or_parts(read(path), whole_id, options.split)
+        else:
+            file = stack.enter_context(unpacked(path))
+            documents = _parse(file, path, whole_id, options, own_notes)
         try:
             for number, (document_id, text) in enumerate(documents, 1):
                 if document_id is None and name:
@@ -172,30 +193,42 @@ def _read_file(
 
 
 def _parse(
-    file: BinaryIO, path: Path, name: str, options: CorpusOptions, notes: list[str], *, whole: bool
+    file: BinaryIO, path: Path, whole_id: str | None, options: CorpusOptions, notes: list[str]
 ) -> Iterator[Document]:
-    """Read an open file. Only its ending tells a table or JSON from prose that looks like them."""
+    """Read an open file. Only its ending tells a table or JSON from prose that looks like them.
+
+    With a ``whole_id``, prose is one text of that id.
+    """
     plain_name = path.with_suffix("") if path.suffix.lower() in _COMPRESSED_SUFFIXES else path
     suffix = plain_name.suffix.lower()
-    is_one_text = options.split == "file" or (whole and options.split == "auto")
     if suffix in _TABLE_SUFFIXES:
         yield from _from_records(_table_rows(path, file, options, notes), options)
         return
     text = Text(file, options.encoding, PROSE_ENCODINGS)
-    if suffix in _JSON_SUFFIXES or (suffix == ".json" and not is_one_text):
+    if suffix in _JSON_SUFFIXES or (suffix == ".json" and whole_id is None):
         yield from _from_records(_json_records(text, options.key), options)
-    elif is_one_text:
-        yield name, text.whole()
+    elif suffix in _MARKUP_READERS:
+        yield from _whole_or_parts(_MARKUP_READERS[suffix](text.whole()), whole_id, options.split)
+    elif whole_id is not None:
+        yield whole_id, text.whole()
     else:
-        for part in _paragraphs_or_lines(text, options.split):
+        for part in _paragraphs_or_lines(_in_short_pieces(text), options.split):
             yield None, part
     notes.extend(text.notes())
 
 
-def _paragraphs_or_lines(text: Text, split: Split) -> Iterator[str]:
+def _whole_or_parts(text: str, whole_id: str | None, split: Split) -> Iterator[Document]:
+    if whole_id is not None:
+        yield whole_id, text
+    else:
+        for part in _paragraphs_or_lines([text], split):
+            yield None, part
+
+
+def _paragraphs_or_lines(pieces: Iterable[str], split: Split) -> Iterator[str]:
     """Yield the parts of a text file that are not blank."""
     unfinished = ""
-    for piece in _in_short_pieces(text):
+    for piece in pieces:
         if split == "auto":
             split = _guess_split(piece)
         if split == "paragraph":
@@ -259,10 +292,14 @@ def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator
     """Take each record's text and id."""
     sample = list(islice(records, SAMPLE_RECORDS))
     text_field, id_field = _choose_fields(sample, options)
+    others = [field for field in dict.fromkeys(chain(*sample)) if field != text_field]
+    titles = [] if options.text_field else [f for f in others if f.lower() in _TITLE_FIELDS]
     for number, record in enumerate(chain(sample, records), 1):
         text = record.get(text_field) or ""
         if not isinstance(text, str):
             raise InputError(f"In record {number}, {text_field!r} is {text!r:.40} and not text.")
+        if titles and isinstance(title := record.get(titles[0]), str):
+            text = markup.with_title(title, text)
         document_id = record.get(id_field) if id_field else None
         if not isinstance(document_id, str | int | None):
             document_id = json.dumps(document_id)

@@ -1,30 +1,31 @@
-"""`DocumentIndex`: search that finds documents which say the same in other words."""
+"""`DocumentIndex`: fitting, changing and saving. The questions that it answers are in `queries`."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from scipy import sparse
+import numpy as np
 
 from eckart._apps.shared.names import UNKNOWN, pack_lists, unpack_lists
-from eckart._apps.shared.top_n import Scored, largest
-from eckart._apps.text.collection import SAVED_LISTS, Collection
-from eckart._apps.text.corpus import Corpus, CorpusOptions, Split
-from eckart._apps.text.lsa import LatentSpace
+from eckart._apps.text import indexing
+from eckart._apps.text.collection import Collection
+from eckart._apps.text.corpus import Corpus, CorpusOptions, Split, read_corpus
+from eckart._apps.text.queries import IndexQueries
+from eckart._apps.text.terms import NO_LANGUAGE, checked_language
 from eckart._apps.text.tokens import Tokenizer, Vocabulary
 from eckart._apps.text.topics import Topic as Topic
-from eckart._apps.text.topics import find_topics
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike
 from eckart._base.origins import Origins, noting_origins
 from eckart._base.public import public
-from eckart._base.types import Array
 from eckart._base.validation import require_count
 from eckart._engine.decomposition import Decomposition
 from eckart._engine.saving import SavedModel
 
+REFIT_SHARE = 0.5  # of the documents; where `sync` finds more that are new, it fits again
+
 
 @public
-class DocumentIndex:
+class DocumentIndex(IndexQueries):
     """Search texts by their meaning and by their words, with latent semantic analysis.
 
     Parameters
@@ -33,6 +34,9 @@ class DocumentIndex:
         How many dimensions of meaning to keep: by default 100, or fewer for a small collection.
     tokenizer : callable, optional
         A function from a text to its words, in place of the built-in one.
+    language : str, optional
+        Whose stems to match, such as "german"; or "none". By default the collection shows it, and
+        the words of a ``tokenizer`` are left as they are.
 
     Attributes
     ----------
@@ -48,11 +52,18 @@ class DocumentIndex:
 
     _origins: Sequence[str] = ()
 
-    def __init__(self, dim: int | None = None, *, tokenizer: Tokenizer | None = None) -> None:
+    def __init__(
+        self,
+        dim: int | None = None,
+        *,
+        tokenizer: Tokenizer | None = None,
+        language: str | None = None,
+    ) -> None:
         self.dim = None if dim is None else require_count(dim, "dim")
         self.notes: list[str] = []
-        self._collection = Collection.empty(tokenizer)
-        self._space: LatentSpace | None = None
+        self._tokenizer = Vocabulary(tokenizer).tokenizer  # which checks it
+        self._language = checked_language(language)
+        self._searcher = None
 
     def fit(
         self,
@@ -71,8 +82,9 @@ class DocumentIndex:
 
         Parameters
         ----------
-        documents : iterable of str, mapping, path or list of paths
-            Texts, which are read once; a mapping from ids to texts; or files and folders.
+        documents : iterable of str, mapping, path or list of `Path`
+            Texts, which are read once; a mapping from ids to texts; or files and folders. A string
+            inside a list is always a text.
         split : {"auto", "line", "paragraph", "file"}
             What one document is in a text file. By default each of several files is one, and a
             single file is split into paragraphs if it has any, or else into lines.
@@ -104,11 +116,8 @@ class DocumentIndex:
             skip=skip,
         )
         origins = Origins()
-        documents = noting_origins(documents, origins)
-        addition = Collection.empty(self._vocabulary.tokenizer).read(documents, options)
-        self._space = LatentSpace.fit(addition.counts, self.dim)
-        self._collection = addition.collection
-        self.notes = addition.notes
+        notes: list[str] = []
+        self._fit(_read(documents, options, origins, notes), notes)
         self._origins = origins
         return self
 
@@ -142,7 +151,7 @@ class DocumentIndex:
         >>> eckart.DocumentIndex().fit(["car engine", "cake oven"]).add({"new": "bus"}).ids
         [0, 1, 'new']
         """
-        space = self._fitted_space()
+        searcher = self._fitted()
         options = CorpusOptions(
             split=split,
             text_field=text_field,
@@ -154,165 +163,139 @@ class DocumentIndex:
             skip=skip,
         )
         origins = Origins(self._origins)
-        documents = noting_origins(documents, origins)
-        addition = self._collection.read(documents, options)
-        self._space = space.with_documents(addition.counts)
-        self._collection = addition.collection
-        self.notes = addition.notes
+        notes: list[str] = []
+        further = _read(documents, options, origins, notes, taken=self.ids)
+        self._searcher = indexing.with_documents(searcher, further)
+        self.notes = notes
         self._origins = origins
         return self
 
-    @property
-    def ids(self) -> list[Any]:
-        """Each document's id. One that was given none has its position, from 0."""
-        return list(self._collection.ids.list)
-
-    @property
-    def vectors(self) -> Array:
-        """A row of length 1 for each document, as features for other models. Do not change it."""
-        return self._fitted_space().vectors
-
-    def search(self, query: str, n: int = 10) -> Scored:
-        """Find the documents that best match a query.
+    def remove(self, documents: Hashable | Iterable[Hashable]) -> Self:
+        """Take documents out, with their texts and the words that only they had.
 
         Parameters
         ----------
-        query : str
-            Any words.
-        n : int
-            How many documents to list.
+        documents : id or list of ids
+            The others keep their ids.
 
         Returns
         -------
-        list of (id, float)
-            Documents with scores of at most 1, best first. It is empty if no word is known.
+        DocumentIndex
+            This index.
 
         Examples
         --------
-        >>> index = eckart.DocumentIndex().fit(["car engine", "bus engine", "cake oven"])
-        >>> [(document, round(score, 2)) for document, score in index.search("car", n=2)]
-        [(0, 0.97), (1, 0.7)]
+        >>> eckart.DocumentIndex().fit(["car engine", "bus engine", "cake oven"]).remove(1).ids
+        [0, 2]
         """
-        if not isinstance(query, str):
-            raise InputError(f"A query is a string, not a {type(query).__name__}.")
-        return self._best_matches(self._weigh([query]), n)
+        searcher = self._fitted()
+        is_one = isinstance(documents, str) or not isinstance(documents, Iterable)
+        is_one = is_one or (isinstance(documents, tuple) and documents in self.ids)
+        ids: Any = [documents] if is_one else documents
+        self._searcher = indexing.with_only(searcher, searcher.collection.all_but(ids))
+        self.notes = []
+        return self
 
-    def similar(self, document: Hashable, n: int = 10) -> Scored:
-        """Find the documents most like one.
+    def replace(self, documents: Mapping[Any, str]) -> Self:
+        """Give documents new texts. They move to the end of `ids`.
 
         Parameters
         ----------
-        document : id, int or str
-            An id or a position. Several words that are no id are searched for as a text.
-        n : int
-            How many documents to list.
+        documents : mapping
+            From ids that the index has to texts.
 
         Returns
         -------
-        list of (id, float)
-            Other documents with their scores, best first.
+        DocumentIndex
+            This index.
 
         Examples
         --------
-        >>> index = eckart.DocumentIndex().fit(["car engine", "bus engine", "cake oven"])
-        >>> [document for document, score in index.similar(0)]
-        [1, 2]
+        >>> eckart.DocumentIndex().fit(["car", "cake"]).replace({0: "bus"}).snippet(0)
+        'bus'
         """
-        space = self._fitted_space()
-        is_id = self._collection.ids.find(document) != UNKNOWN
-        if not is_id and isinstance(document, str) and len(document.split()) > 1:
-            return self.search(document, n)
-        position = self._collection.position(document)
-        return self._best_matches(space.weighted_row(position), n, without=position)
+        searcher = self._fitted()
+        is_mapping = isinstance(documents, Mapping)
+        if not is_mapping or not all(isinstance(text, str) for text in documents.values()):
+            raise InputError("Give a mapping from ids to texts.")
+        old = searcher.collection
+        texts = {old.ids.list[old.position_of_id(name)]: documents[name] for name in documents}
+        if texts:
+            new = Collection.of(list(texts), list(texts.values()))
+            self._searcher = indexing.with_replacements(searcher, new, old.all_but(texts))
+        self.notes = []
+        return self
 
-    def topics(self, count: int = 10, n: int = 8) -> list[Topic]:
-        """Find topics: the strongest dimensions, rotated so that each has words of its own.
+    def sync(
+        self,
+        documents: Corpus,
+        *,
+        split: Split = "auto",
+        text_field: str | None = None,
+        id_field: str | None = None,
+        encoding: str | None = None,
+        key: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
+    ) -> Self:
+        """Bring the index up to date with its folder or file, so that it holds just what that does.
+
+        If more than half of the documents are new or changed, it is fitted again.
 
         Parameters
         ----------
-        count, n : int
-            The most topics to find, and the most words to list for each.
+        documents, split, text_field, id_field, encoding, key, delimiter, header, skip
+            As for `fit`.
 
         Returns
         -------
-        list of Topic
-            The strongest first. There are no more than the index has dimensions.
+        DocumentIndex
+            This index. Its notes say what changed.
 
         Examples
         --------
-        >>> index = eckart.DocumentIndex().fit(["car", "car road", "car bus", "cake"])
-        >>> [word for word, weight in index.topics()[1].words]
-        ['cake']
+        >>> index = eckart.DocumentIndex().fit({"a": "car", "b": "cake"})
+        >>> index.sync({"a": "car", "c": "bus"}).notes
+        ['Documents: 1 new, 0 changed, 1 removed.']
         """
-        space = self._fitted_space()
-        count = min(require_count(count, "count"), space.decomposition.rank)
-        return find_topics(space, self._collection, count=count, n=require_count(n))
+        searcher = self._fitted()
+        options = CorpusOptions(
+            split=split,
+            text_field=text_field,
+            id_field=id_field,
+            encoding=encoding,
+            key=key,
+            delimiter=delimiter,
+            header=header,
+            skip=skip,
+        )
+        origins = Origins(self._origins)
+        notes: list[str] = []
+        now = _read(documents, options, origins, notes)
+        old = searcher.collection
+        places = np.array([old.ids.index.get(name, UNKNOWN) for name in now.ids.list])
+        pairs = zip(places.tolist(), now.texts, strict=True)
+        is_same = np.array([place != UNKNOWN and old.texts[place] == text for place, text in pairs])
+        known = int((places != UNKNOWN).sum())
+        notes.append(
+            f"Documents: {len(now) - known:,} new, {known - is_same.sum():,} changed, "
+            f"{len(old) - known:,} removed."
+        )
 
-    def transform(self, texts: str | Iterable[str]) -> Array:
-        """Compute vectors for texts that need not be in the index.
-
-        Parameters
-        ----------
-        texts : str or iterable of str
-            One text, or several.
-
-        Returns
-        -------
-        ndarray
-            A row like those of `vectors` for each text. It is zero if no word has a meaning.
-
-        Examples
-        --------
-        >>> eckart.DocumentIndex().fit(["car engine", "cake oven"]).transform("a car").shape
-        (1, 2)
-        """
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        return self._fitted_space().project(self._weigh(texts))
-
-    def snippet(self, document: Hashable) -> str:
-        """Show how a document starts.
-
-        Parameters
-        ----------
-        document : id or int
-            An id or a position.
-
-        Returns
-        -------
-        str
-            Up to its first 160 characters, on one line.
-
-        Examples
-        --------
-        >>> eckart.DocumentIndex().fit(["car engine", "cake oven"]).snippet(1)
-        'cake oven'
-        """
-        self._fitted_space()
-        return self._collection.snippet(self._collection.position(document))
-
-    def unknown(self, query: str) -> list[str]:
-        """List the words of a query that no document has.
-
-        Parameters
-        ----------
-        query : str
-            Any words.
-
-        Returns
-        -------
-        list of str
-            Those words, as the tokeniser spells them.
-
-        Examples
-        --------
-        >>> eckart.DocumentIndex().fit(["car engine", "cake oven"]).unknown("Boat engine")
-        ['boat']
-        """
-        vocabulary = self._vocabulary
-        return [word for word in vocabulary.split(query) if word not in vocabulary.index]
+        is_kept = np.isin(np.arange(len(old)), places[is_same])
+        if is_same.all():
+            self._searcher = indexing.with_only(searcher, is_kept)
+        elif 1 - is_same.mean() > REFIT_SHARE:
+            self._fit(now, notes)
+        else:
+            self._searcher = indexing.with_replacements(searcher, now.only(~is_same), is_kept)
+        self.notes = notes
+        self._origins = origins
+        return self
 
     def save(self, path: PathLike) -> None:
-        """Write the index for `eckart.load`. It holds each document's words and its start.
+        """Write the index for `eckart.load`. It holds each document's whole text.
 
         Parameters
         ----------
@@ -325,13 +308,19 @@ class DocumentIndex:
         >>> eckart.load("index.npz")
         <DocumentIndex: 2 documents, 4 words>
         """
-        space = self._fitted_space()
-        arrays = pack_lists(self._collection.entries() | space.entries())
-        facts = {"dim": self.dim, "tokenizer": self._vocabulary.tokenizer is not None}
-        space.decomposition._save(path, SavedModel("document index", arrays, facts, self._origins))
+        searcher = self._fitted()
+        arrays = pack_lists(indexing.entries_of(searcher))
+        facts = {
+            "dim": self.dim,
+            "tokenizer": self._tokenizer is not None,
+            "language": searcher.terms.language,
+            "given_language": self._language,
+        }
+        saved = SavedModel("document index", arrays, facts, self._origins)
+        searcher.space.decomposition._save(path, saved)
 
     def __len__(self) -> int:
-        return len(self._collection.ids)
+        return len(self._searcher.collection) if self._searcher else 0
 
     def __repr__(self) -> str:
         return f"<DocumentIndex: {self._summary()}>"
@@ -339,53 +328,49 @@ class DocumentIndex:
     def __getstate__(self) -> dict[str, Any]:
         """Give pickle plain data in place of the private classes."""
         state = dict(vars(self))
-        state["_collection"] = (self._collection.entries(), self._vocabulary.tokenizer)
-        if self._space is not None:
-            state["_space"] = (self._space.entries(), self._space.decomposition)
+        if (searcher := self._searcher) is not None:
+            entries = indexing.entries_of(searcher)
+            state["_searcher"] = (entries, searcher.space.decomposition, searcher.terms.language)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        lists, tokenizer = state["_collection"]
-        self._collection = Collection.from_entries(lists, tokenizer)
-        if state["_space"] is not None:
-            arrays, decomposition = state["_space"]
-            self._space = LatentSpace.from_entries(lists | arrays, decomposition)
-
-    @property
-    def _vocabulary(self) -> Vocabulary:
-        return self._collection.vocabulary
+        if state["_searcher"] is not None:
+            entries, decomposition, language = state["_searcher"]
+            self._searcher = indexing.from_entries(
+                entries, decomposition, self._tokenizer, language
+            )
 
     def _summary(self) -> str:
-        return f"{len(self):,} documents, {len(self._vocabulary):,} words"
+        word_count = len(self._searcher.terms) if self._searcher else 0
+        return f"{len(self):,} documents, {word_count:,} words"
 
-    def _fitted_space(self) -> LatentSpace:
-        """Return what `fit` computed, or refuse to go on without it."""
-        if self._space is None:
-            raise InputError("This DocumentIndex has no documents yet. Call fit first.")
-        return self._space
+    def _fit(self, collection: Collection, notes: list[str]) -> None:
+        self._searcher = indexing.fitted(collection, self.dim, self._tokenizer, self._language)
+        language = str(self._searcher.terms.language)
+        if self._language is None and language != NO_LANGUAGE:
+            notes.append(f"Matched words by their {language.title()} stems.")
+        self.notes = notes
 
-    def _weigh(self, texts: list[str]) -> sparse.csr_array:
-        return self._fitted_space().weigh(self._collection.count_known_words(texts))
 
-    def _best_matches(self, query: sparse.csr_array, n: int, without: int | None = None) -> Scored:
-        """List the best ``n`` documents for a weighted row, except the one at ``without``."""
-        n = require_count(n)
-        if not query.nnz:
-            return []
-        scores = self._fitted_space().scores(query)
-        candidates = largest(scores, n if without is None else n + 1).tolist()
-        best = [position for position in candidates if position != without][:n]
-        ids = self._collection.ids.list
-        return [(ids[position], float(scores[position])) for position in best]
+def _read(
+    source: Corpus,
+    options: CorpusOptions,
+    origins: Origins,
+    notes: list[str],
+    taken: Sequence[Any] = (),
+) -> Collection:
+    documents = read_corpus(noting_origins(source, origins), options, notes, whole_files=True)
+    return Collection.read(documents, notes, taken)
 
 
 def restore(
     decomposition: Decomposition, saved: SavedModel, tokenizer: Tokenizer | None = None
 ) -> DocumentIndex:
     """Rebuild the index that `DocumentIndex.save` wrote."""
-    entries = unpack_lists(saved.arrays, SAVED_LISTS)
-    index = DocumentIndex(saved.facts["dim"])
-    index._collection = Collection.from_entries(entries, tokenizer)
-    index._space = LatentSpace.from_entries(entries, decomposition)
+    facts = saved.facts
+    entries = unpack_lists(saved.arrays, indexing.SAVED_LISTS)
+    index = DocumentIndex(facts["dim"], tokenizer=tokenizer, language=facts.get("given_language"))
+    language = checked_language(facts.get("language"))
+    index._searcher = indexing.from_entries(entries, decomposition, tokenizer, language)
     return index

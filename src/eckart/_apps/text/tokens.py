@@ -92,16 +92,6 @@ class Vocabulary:
             raise InputError("The tokenizer returned a string. It must return a list of words.")
         return list(words)
 
-    def look_up(self, texts: Iterable[str]) -> Batch:
-        """Number the words of some texts, leaving out those that are not in the vocabulary."""
-        numbers: list[int] = []
-        lengths = []
-        for text in texts:
-            known = [self.index[word] for word in self.split(text) if word in self.index]
-            numbers += known
-            lengths.append(len(known))
-        return Batch(np.array(numbers, int), np.array(lengths, int))
-
     def learn(self, texts: Iterable[str]) -> Iterator[Batch]:
         """Number the words of a corpus batch by batch, adding new words to the vocabulary."""
         groups = _in_groups(texts)

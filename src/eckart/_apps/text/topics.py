@@ -7,8 +7,7 @@ import numpy as np
 
 from eckart._apps.shared.top_n import Scored, largest
 from eckart._apps.shared.varimax import varimax
-from eckart._apps.text.collection import Collection
-from eckart._apps.text.lsa import LatentSpace
+from eckart._apps.text.searcher import Searcher
 from eckart._base.public import public
 from eckart._base.types import Array
 
@@ -43,19 +42,20 @@ class Topic(NamedTuple):
     documents: Scored
 
 
-def find_topics(space: LatentSpace, collection: Collection, *, count: int, n: int) -> list[Topic]:
+def find_topics(searcher: Searcher, *, count: int, n: int) -> list[Topic]:
     """Rotate the first ``count`` dimensions, and list up to ``n`` words for each."""
-    all_words = list(collection.vocabulary.index)
+    space = searcher.space
+    all_words = searcher.terms.spellings
     words = [all_words[number] for number in space.linking_words.tolist()]
-    loadings = _telling_loadings(space, words, count)
+    loadings = _telling_loadings(searcher, words, count)
 
     heaviest = largest(np.linalg.norm(loadings, axis=1), ROTATED_WORDS)
     values = space.decomposition.s[:count]
     rotation = varimax(loadings[heaviest].astype(float), values, evens=False).astype(np.float32)
     word_weights = loadings @ rotation
-    document_scores = space.vectors[:, :count] @ rotation
+    document_scores = searcher.document_vectors[:, :count] @ rotation
 
-    ids = collection.ids.list
+    ids = searcher.collection.ids.list
     topics = []
     for weights, scores in zip(word_weights.T, document_scores.T, strict=True):
         cutoff = MIN_WEIGHT * weights.max()
@@ -67,12 +67,13 @@ def find_topics(space: LatentSpace, collection: Collection, *, count: int, n: in
     return topics
 
 
-def _telling_loadings(space: LatentSpace, words: list[str], count: int) -> Array:
+def _telling_loadings(searcher: Searcher, words: list[str], count: int) -> Array:
     """Return the linking words by ``count`` dimensions, with zeros for words that name no topic.
 
     Those are single letters, numbers and very common words. If no other is left, all are kept.
     """
-    document_counts = np.diff(space.postings.indptr)[space.linking_words]
+    space = searcher.space
+    document_counts = searcher.passages.texts_with(space.linking_words)
     is_common = document_counts > max(COMMON_SHARE * len(space.vectors), COMMON_COUNT)
     is_trivial = np.array([bool(_LETTER_OR_NUMBER.fullmatch(word)) for word in words])
 

@@ -96,10 +96,12 @@ def _digits(row: Row) -> int:
     return sum(len(cell) for cell in row.cells[:JUDGED_CELLS] if is_value(cell))
 
 
-def _merit(split: Split) -> tuple[bool, int, int]:
+def _merit(split: Split) -> tuple[bool, int, int, int]:
     is_table = split.is_regular and 5 * len(split.body) >= len(split.rows)
     digits = sum(_digits(row) * max(len(row.cells) // JUDGED_CELLS, 1) for row in split.body)
-    return is_table, digits, len(split.body)
+    # A wrong separator does not see where quotes open, and so makes several rows of one.
+    lines = sum(1 + "".join(row.cells).count("\n") for row in split.body)
+    return is_table, digits, lines, -len(split.body)
 
 
 def _may_be_spaced(marked: Split) -> bool:
