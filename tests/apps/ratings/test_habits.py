@@ -1,6 +1,7 @@
 """Coming back to the same items, and time."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from rating_logs import camps, groceries, ids, tastes
 
@@ -49,3 +50,16 @@ def test_what_is_in_fashion_now_comes_first_in_any_unit_of_time(unit):
     assert min(ids(timed.recommend("someone new"))) >= 40
     timeless = Recommender().fit(people, items, repeats=False)
     assert max(ids(timeless.recommend("someone new"))) < 40
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M", None])
+def test_a_few_blank_times_do_not_cost_the_others(spelling, tmp_path):
+    log = groceries()
+    dates = pd.to_datetime(log.time, unit="s").mask(log.index % 500 == 7)
+    source = log.assign(time=dates)
+    if spelling:
+        source.to_csv(tmp_path / "log.csv", index=False, date_format=spelling)
+        source = tmp_path / "log.csv"
+    result = Recommender.evaluate(source)
+    assert result.split == "time"
+    assert result.ndcg == pytest.approx(Recommender.evaluate(log).ndcg, abs=0.02)

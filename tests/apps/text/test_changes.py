@@ -26,6 +26,8 @@ def test_a_refused_change_changes_nothing():
     index = DocumentIndex().fit(TEXTS).remove(7)
     for change, message in (
         (lambda: index.remove([1, 7]), "no document 7"),
+        (lambda: index.snippet(7), "no document 7"),
+        (lambda: pickle.loads(pickle.dumps(index)).similar(7), "no document 7"),
         (lambda: index.remove(index.ids), "leave no document"),
         (lambda: index.replace({1: "a", "x": "b"}), "no document 'x'"),
         (lambda: index.replace(["a"]), "mapping"),

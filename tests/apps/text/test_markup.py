@@ -89,7 +89,7 @@ RECORDS = [{"id": f"d{i}", "Title": f"t{i}", "body": f'{TEXTS[i]};\n"a",b'} for 
 def test_records_keep_their_titles_separators_and_line_breaks(name, write, tmp_path):
     write(tmp_path / name)
     index = DocumentIndex().fit(tmp_path / name)
-    assert len(index) == 30
+    assert len(index) == len(DocumentIndex().fit(tmp_path)) == 30
     assert index.search("t7", 1)[0][0] == "d7"
     assert index.snippet("d7") == f't7 {TEXTS[7]}; "a",b'
 
@@ -107,3 +107,9 @@ def test_a_text_that_names_a_file_stays_text(given, tmp_path):
     assert DocumentIndex().fit(TEXTS).add(given([str(path)])).unknown("swordfish")
     assert "swordfish" not in WordVectors(dim=1, min_count=1).fit(given([str(path)]))
     assert not DocumentIndex().fit([path]).unknown("swordfish")
+
+
+def test_a_rule_at_the_top_is_no_front_matter(tmp_path):
+    (tmp_path / "a.md").write_text("---\n" + "a: - b\n - - - c\n" * 300 + "zeppelin")
+    (tmp_path / "b.md").write_text("---\nNote: hangar\n\n---\nbody")
+    assert DocumentIndex().fit(tmp_path).unknown("zeppelin hangar") == []

@@ -84,3 +84,8 @@ def test_a_large_collection_gives_the_same_answers_from_fewer_candidates(index, 
         scores = [score for _, score in index.search(query)]
         assert np.allclose(scores, [score for _, score in expected], atol=0.03)
     assert len(index.search("petrol", 300)) == 300
+
+
+def test_neighbouring_characters_are_marked_as_one_word():
+    index = DocumentIndex().fit(["我喜欢吃苹果和香蕉", "明天会下雨"])
+    assert index.snippet(0, "苹果") == "我喜欢吃**苹果**和香蕉"

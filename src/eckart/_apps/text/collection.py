@@ -34,6 +34,8 @@ class Collection:
     """Each passage's document, ascending."""
     starts: Array
     """Where in its document's text each passage starts."""
+    is_thinned: bool = False
+    """Whether documents were taken out, so that a number may be the id of one that is gone."""
 
     @staticmethod
     def of(ids: list[Any], texts: list[str]) -> Collection:
@@ -76,6 +78,7 @@ class Collection:
             self.texts + other.texts,
             np.concatenate([self.owners, other.owners + len(self)]),
             np.concatenate([self.starts, other.starts]),
+            self.is_thinned,
         )
 
     def only(self, is_kept: Array) -> Collection:
@@ -87,6 +90,7 @@ class Collection:
             [self.texts[position] for position in kept],
             (is_kept.cumsum(dtype=np.int32) - 1)[self.owners[passages]],
             self.starts[passages],
+            is_thinned=True,
         )
 
     @property
@@ -123,7 +127,9 @@ class Collection:
         """Find a document by its id, or else by its position."""
         is_id = self.ids.find(document) != UNKNOWN
         if not is_id and isinstance(document, int | np.integer) and 0 <= document < len(self):
-            return int(document)
+            may_be_gone = self.is_thinned and isinstance(self.ids.list[document], int)
+            if not may_be_gone:
+                return int(document)
         return self.position_of_id(document)
 
     def position_of_id(self, document: Hashable) -> int:

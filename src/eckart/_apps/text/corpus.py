@@ -53,6 +53,7 @@ _BINARY_READERS = {".pdf": markup.pdf_text, ".docx": markup.word_text}
 _TITLE_FIELDS = ("title", "headline", "subject")
 _TEXT_FIELDS = ("text", "content", "body", "abstract")
 _ID_FIELDS = ("id", "_id", "name", "title")
+_JSON_RECORDS = re.compile(r"\s*\[\s*\{")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n\s*")
 
 
@@ -206,11 +207,15 @@ def _parse(
         return
     text = Text(file, options.encoding, PROSE_ENCODINGS)
     if suffix in _JSON_SUFFIXES or (suffix == ".json" and whole_id is None):
-        yield from _from_records(_json_records(text, options.key), options)
+        yield from _from_records(_json_records(text.pieces(PIECE), options.key), options)
     elif suffix in _MARKUP_READERS:
         yield from _whole_or_parts(_MARKUP_READERS[suffix](text.whole()), whole_id, options.split)
     elif whole_id is not None:
-        yield whole_id, text.whole()
+        content = text.whole()
+        if suffix == ".json" and options.split == "auto" and _JSON_RECORDS.match(content):
+            yield from _from_records(_json_records([content.encode()], None), options)
+        else:
+            yield whole_id, content
     else:
         for part in _paragraphs_or_lines(_in_short_pieces(text), options.split):
             yield None, part
@@ -261,8 +266,8 @@ def _guess_split(sample: str) -> Split:
     return "paragraph" if break_count * MAX_PARAGRAPH_LINES > line_count else "line"
 
 
-def _json_records(text: Text, key: str | None) -> Iterator[Record]:
-    for entry in json_entries(text.pieces(PIECE), key):
+def _json_records(pieces: Iterable[bytes], key: str | None) -> Iterator[Record]:
+    for entry in json_entries(iter(pieces), key):
         if isinstance(entry, dict):
             yield entry
         elif entry is not None:

@@ -100,6 +100,7 @@ def entries_of(searcher: Searcher) -> dict[str, Any]:
         "snippets": collection.texts,
         "owners": collection.owners,
         "starts": collection.starts,
+        "thinned": np.array([collection.is_thinned], np.uint8),
         "linking": searcher.space.linking_words,
         "weights": searcher.space.word_weights,
         "vectors": searcher.space.vectors,
@@ -120,8 +121,13 @@ def from_entries(
     counts = sparse.csc_array((entries["data"], entries["indices"], entries["indptr"]), shape)
     counts.check_format()  # SciPy's loops trust the indices, and a file may be damaged
     if "owners" in entries:
-        texts = entries["snippets"]
-        collection = Collection(Names(entries["ids"]), texts, entries["owners"], entries["starts"])
+        collection = Collection(
+            ids=Names(entries["ids"]),
+            texts=entries["snippets"],
+            owners=entries["owners"],
+            starts=entries["starts"],
+            is_thinned=bool(np.any(entries.get("thinned"))),
+        )
     else:
         collection = Collection.of(entries["ids"], entries["snippets"])
         counts.data = _counts_from_weights(counts, entries["weights"])

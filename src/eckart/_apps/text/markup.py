@@ -19,7 +19,7 @@ _BLOCKS = (
 )
 _GAPS = "td,th,br,option,button"
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n|[ \t-]+[^-\n].*\n)+)---\n")
+_FRONT_MATTER = re.compile(r"(?s)---\n([a-z_-]+:.*?\n)---\n")
 _TITLE_ENTRY = re.compile(r"(?m)^title:[ \t\"']*(.*?)[\"']?$")
 
 

@@ -23,12 +23,16 @@ def opening(text: str) -> str:
 def marked(passage: str, terms: Terms, weights: Mapping[int, float], marks: tuple[str, str]) -> str:
     """Return the stretch with the greatest weight of distinct terms, and mark their words."""
     line = " ".join(passage.split())
-    hits = []
+    hits: list[tuple[int, int, set[int]]] = []
     for piece in _PIECE.finditer(line):
         if matched := weights.keys() & terms.numbers(piece[0]):
             word = piece[0].strip(_PUNCTUATION) or piece[0]
             start = piece.start() + piece[0].index(word)
-            hits.append((start, start + len(word), matched))
+            stop = start + len(word)
+            if hits and hits[-1][1] == start:  # as the characters of a Chinese word do
+                start, _, earlier = hits.pop()
+                matched |= earlier
+            hits.append((start, stop, matched))
     if not hits:
         return opening(line)
 

@@ -34,8 +34,8 @@ class Topic(NamedTuple):
     Examples
     --------
     >>> index = eckart.DocumentIndex().fit(["car", "car road", "car bus", "cake", "cake oven"])
-    >>> [[word for word, weight in topic.words] for topic in index.topics(n=1)]
-    [['car'], ['cake']]
+    >>> sorted(topic.words[0][0] for topic in index.topics())
+    ['cake', 'car']
     """
 
     words: Scored

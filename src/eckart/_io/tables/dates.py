@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from eckart._base.errors import InputError
 from eckart._base.types import Array
-from eckart._io.arrow import to_numpy
+from eckart._io.arrow import to_arrow, to_numpy
 from eckart._io.tables import numbers
 from eckart._io.tables.numbers import Column
 
@@ -24,8 +24,18 @@ YEARS = (1000, 3000)  # %Y would also take "24" for a year
 
 
 def parse_times(column: Column, name: str, *, day_first: bool | None, decimal: str | None) -> Array:
-    """Read a column of numbers or dates. Two readings are refused only if they sort differently."""
+    """Read a column of numbers or dates. Two readings are refused only if they sort differently.
+
+    A blank is taken as the earliest time, so that its row never overrules a dated one.
+    """
     column = pc.utf8_trim_whitespace(column)
+    is_given = ~numbers.is_blank(column)
+    if is_given.any() and not is_given.all():
+        given = column.filter(to_arrow(is_given))
+        known = parse_times(given, name, day_first=day_first, decimal=decimal)
+        times = np.full(len(column), known.min())
+        times[is_given] = known
+        return times
     for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
             column[:JUDGED].cast(kind)
