@@ -33,9 +33,9 @@ def parse_times(column: Column, name: str, *, day_first: bool | None, decimal: s
     if is_given.any() and not is_given.all():
         given = column.filter(to_arrow(is_given))
         known = parse_times(given, name, day_first=day_first, decimal=decimal)
-        times = np.full(len(column), known.min())
-        times[is_given] = known
-        return times
+        filled = np.full(len(column), known.min())
+        filled[is_given] = known
+        return filled
     for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
             column[:JUDGED].cast(kind)
