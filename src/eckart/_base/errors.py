@@ -51,3 +51,7 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> str:
     """Do as `printable`, but keep the line feeds."""
     return "\n".join(map(printable, text.split("\n")))
+
+
+class NoNumbers(InputError):
+    """A file holds words alone, which only some callers can use."""

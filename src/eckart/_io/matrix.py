@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from eckart._base import memory
-from eckart._base.errors import InputError
+from eckart._base.errors import InputError, NoNumbers
 from eckart._base.files import PathLike, reading
 from eckart._base.memory import parse_size
 from eckart._io.dialect import Dialect
@@ -147,7 +147,8 @@ def open_matrix(
         except InputError as error:
             if str(error).startswith(str(path)):
                 raise
-            raise InputError(f"{path}: {error}") from None
+            kind = NoNumbers if isinstance(error, NoNumbers) else InputError
+            raise kind(f"{path}: {error}") from None
     if isinstance(named.matrix, StoredMatrix):
         named.matrix.reopen = partial(StoredMatrix._open, str(Path(path).absolute()), dialect.key)
     return named

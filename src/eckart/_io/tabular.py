@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from eckart._base.errors import InputError
+from eckart._base.errors import InputError, NoNumbers
 from eckart._io.arrow import to_arrow
 from eckart._io.dialect import Dialect
 from eckart._io.frames import FrameColumns, frame_as_columns, is_frame
@@ -39,6 +40,31 @@ def read_table(source: Any, dialect: Dialect, choose: Chooser) -> Table:
     else:
         return _from_matrix(source if isinstance(source, Named) else Named(source), dialect, choose)
     return whole_table(typed_pieces([frame], dialect, choose), 1, dialect)
+
+
+def read_table_or_categories(source: Any, dialect: Dialect, choose: Chooser) -> Table:
+    """Do as `read_table`, and also take a file of words alone if it has several columns."""
+    try:
+        return read_table(source, dialect, choose)
+    except NoNumbers as no_numbers:
+        as_records = replace(dialect, header_words=lambda name: True)
+        try:
+            words = read_table(source, as_records, lambda found: np.ones(len(found.heading), bool))
+        except InputError:
+            raise no_numbers from None
+        if len(words.labels) < 2:
+            raise
+    if dialect.header is None and _names_recur(words):
+        as_records = replace(as_records, header=False)
+    return read_table(source, as_records, choose)
+
+
+def _names_recur(table: Table) -> bool:
+    """Whether most names come back as values in their own columns, as a row of answers does."""
+    recurring = sum(
+        table.heading[name] in column.unique().to_pylist() for name, column in table.labels.items()
+    )
+    return 2 * recurring > len(table.labels)
 
 
 def _from_matrix(named: Named, dialect: Dialect, choose: Chooser) -> Table:

@@ -1,5 +1,6 @@
 """Columns of categories: their levels, and each row's level."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def _distinct(column: Any, missing_marks: Sequence[str]) -> tuple[list[str], Arr
 
 
 def _tidied(text: str, missing_marks: Sequence[str]) -> str:
-    text = " ".join(text.split())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     is_gap = cells.is_missing(text) and text.lower() != "none"  # among words, that is an answer
     return NO_ANSWER if is_gap or text in missing_marks else text
 

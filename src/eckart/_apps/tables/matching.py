@@ -25,7 +25,7 @@ from eckart._io.tables.account import counted
 from eckart._io.tables.columns import Found
 from eckart._io.tables.names import find_column, listed
 from eckart._io.tables.table import Table
-from eckart._io.tabular import read_table
+from eckart._io.tabular import read_table_or_categories
 
 
 def read_for_model(source: object, dialect: Dialect, coding: Coding) -> Table:
@@ -43,7 +43,7 @@ def read_for_model(source: object, dialect: Dialect, coding: Coding) -> Table:
         matched = _match(coding.variables, table.heading, is_bare=not table.labels)
         arranging.set_aside(table, set(table.names) - set(matched[: len(coding.measurements)]))
     else:
-        table = read_table(source, dialect, flag_labels)
+        table = read_table_or_categories(source, dialect, flag_labels)
         fill_limits(table)
 
     renamed = dict(zip(matched, coding.variables, strict=True))

@@ -15,7 +15,7 @@ from eckart._io.tables import numbers
 from eckart._io.tables.account import counted
 from eckart._io.tables.names import listed
 from eckart._io.tables.table import Table, refuse_gap
-from eckart._io.tabular import read_table
+from eckart._io.tabular import read_table, read_table_or_categories
 
 
 def read_measurements(source: object, dialect: Dialect, roles: Roles) -> Table:
@@ -28,7 +28,7 @@ def read_measurements(source: object, dialect: Dialect, roles: Roles) -> Table:
 def read_columns(source: object, dialect: Dialect, roles: Roles) -> Table:
     """Read a table, with its columns sorted into numbers and labels."""
     dialect = replace(dialect, takes_labels=True)
-    table = read_table(source, dialect, roles)
+    table = read_table_or_categories(source, dialect, roles)
 
     # Roles are decided on the first rows. A column whose numbers start later takes a second read.
     blank_at_first = [

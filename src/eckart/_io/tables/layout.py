@@ -6,7 +6,7 @@ import io
 import re
 from dataclasses import dataclass, replace
 
-from eckart._base.errors import InputError
+from eckart._base.errors import NoNumbers
 from eckart._io.dialect import Dialect
 from eckart._io.tables.account import Account
 from eckart._io.tables.cells import decimal_mark
@@ -73,10 +73,10 @@ def find_layout(data: bytes, dialect: Dialect, account: Account) -> Layout:
     else:
         split = split_by(sample, separator, first_line, records=records)
     if not split.body:
-        raise InputError("There are no rows of numbers. Is this the right file, and is it whole?")
+        raise NoNumbers("There are no rows of numbers. Is this the right file, and is it whole?")
     shape = Shape.of(split.body[: 2 * SHAPE_ROWS])
     if not (shape.numeric or records):
-        raise InputError("No column holds numbers. Is this the right file, and is it whole?")
+        raise NoNumbers("No column holds numbers. Is this the right file, and is it whole?")
 
     decimal = dialect.decimal or _decimal_mark(split, shape)
     header = HeaderFinder(split, shape, dialect, decimal).find()
