@@ -36,3 +36,9 @@ def spread_rows(count: int, most: int) -> Array:
         return np.arange(count)
     chosen = np.random.default_rng(0).choice(count, most, replace=False)
     return np.sort(chosen)
+
+
+def joined_ranges(starts: Array, stops: Array) -> Array:
+    """List the numbers from each start up to its stop."""
+    lengths = stops - starts
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths))

@@ -17,7 +17,7 @@ from eckart._io.inputs import dense_matrix
 from eckart._io.matrix import open_matrix
 from eckart._io.named import Named, names_as_text
 from eckart._io.tables import numbers
-from eckart._io.tables.columns import Chooser, Found
+from eckart._io.tables.columns import Chooser, Found, all_as_labels
 from eckart._io.tables.gathering import whole_table
 from eckart._io.tables.names import unique_names
 from eckart._io.tables.table import Table
@@ -49,7 +49,7 @@ def read_table_or_categories(source: Any, dialect: Dialect, choose: Chooser) -> 
     except NoNumbers as no_numbers:
         as_records = replace(dialect, header_words=lambda name: True)
         try:
-            words = read_table(source, as_records, lambda found: np.ones(len(found.heading), bool))
+            words = read_table(source, as_records, all_as_labels)
         except InputError:
             raise no_numbers from None
         if len(words.labels) < 2:

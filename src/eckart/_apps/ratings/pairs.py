@@ -9,6 +9,7 @@ from scipy import sparse
 from eckart._apps.ratings.habits import Habits, faded
 from eckart._apps.ratings.log import Log
 from eckart._apps.shared.names import UNKNOWN
+from eckart._base.spans import joined_ranges
 from eckart._base.types import Array
 
 
@@ -80,7 +81,7 @@ class Pairs:
         starts = indptr[users.clip(min=0)]
         counts = np.where(users == UNKNOWN, 0, indptr[users + 1] - starts)
         pointers = np.append(0, counts.cumsum())
-        return Rows(pointers, np.arange(pointers[-1]) + np.repeat(starts - pointers[:-1], counts))
+        return Rows(pointers, joined_ranges(starts, starts + counts))
 
     def everyone(self) -> Rows:
         return Rows(self.matrix.indptr, slice(None))

@@ -27,7 +27,7 @@ from eckart._io.dialect import Dialect
 from eckart._io.frames import has_text_column, is_frame
 from eckart._io.tables import cells
 from eckart._io.tables.account import counted
-from eckart._io.tables.columns import Found
+from eckart._io.tables.columns import all_as_labels
 from eckart._io.tables.dates import parse_times
 from eckart._io.tables.table import Table, refuse_gap
 from eckart._io.tabular import read_table
@@ -77,7 +77,7 @@ def read_titles(source: Any) -> dict[Hashable, str]:
     """Read items' titles from a mapping, or from a table that has their ids too."""
     if hasattr(source, "items") and not is_frame(source):
         return {item: str(title) for item, title in source.items()}
-    table = read_table(source, _for_logs(Dialect()), _all_as_labels)
+    table = read_table(source, _for_logs(Dialect()), all_as_labels)
     names = [name for name in table.labels if table.heading[name]]
     if len(names) < 2:
         names = list(table.labels)
@@ -98,14 +98,10 @@ def read_titles(source: Any) -> dict[Hashable, str]:
 
 def read_items(path: Path) -> list[str]:
     """Read a list of items: the table's column that is named for them, or else its first."""
-    table = read_table(path, _for_logs(Dialect()), _all_as_labels)
+    table = read_table(path, _for_logs(Dialect()), all_as_labels)
     named = (name for name in table.labels if role_of(name) == "item")
     texts, _ = _distinct(table, next(named, next(iter(table.labels))))
     return [text for text in texts if text]
-
-
-def _all_as_labels(found: Found) -> Array:
-    return np.ones(len(found.heading), bool)
 
 
 def _for_logs(dialect: Dialect, named: Iterable[str | None] = ()) -> Dialect:

@@ -14,6 +14,7 @@ from eckart._io.arrow import to_arrow, to_numpy
 from eckart._io.dialect import Dialect
 from eckart._io.tables import numbers
 from eckart._io.tables.account import counted
+from eckart._io.tables.columns import all_as_labels
 from eckart._io.tables.names import listed, unique_names
 from eckart._io.tables.table import Table
 from eckart._io.tabular import read_table
@@ -65,7 +66,7 @@ def set_aside(table: Table, names: Collection[str]) -> None:
 def add_sample_sheet(table: Table, source: Any) -> list[str]:
     """Add another table's columns as labels, with rows matched by name. Return their names."""
     dialect = Dialect(header=True, header_words=lambda name: True)
-    sheet = read_table(source, dialect, lambda found: np.ones(len(found.heading), bool))
+    sheet = read_table(source, dialect, all_as_labels)
     own_key, sheet_key = _best_keys(table, sheet)
     wanted = _folded(table.labels[own_key])
     offered = _folded(sheet.labels[sheet_key])

@@ -10,24 +10,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
-
-import numpy as np
+from typing import Any, BinaryIO, Literal
 
 from eckart._apps.text import markup
 from eckart._base.errors import InputError
 from eckart._base.files import PathLike, reading
 from eckart._base.spans import cut
-from eckart._base.types import Array
 from eckart._io.dialect import Dialect
 from eckart._io.frames import is_frame
 from eckart._io.packed import unpacked
 from eckart._io.tables.names import find_column
 from eckart._io.tables.records import json_entries
 from eckart._io.text import PROSE_ENCODINGS, Text
-
-if TYPE_CHECKING:
-    from eckart._io.tables.columns import Found
 
 type Corpus = PathLike | Iterable[PathLike] | Mapping[Any, str]
 """A file or a folder; an iterable of texts or of paths; or a mapping from ids to texts."""
@@ -277,9 +271,10 @@ def _json_records(pieces: Iterable[bytes], key: str | None) -> Iterator[Record]:
 def _table_rows(
     path: Path, file: BinaryIO, options: CorpusOptions, notes: list[str]
 ) -> Iterator[Record]:
+    from eckart._io.tables.columns import all_as_labels
     from eckart._io.tables.files import open_pieces
 
-    pieces = open_pieces(path, file, options.dialect(), _all_as_labels)
+    pieces = open_pieces(path, file, options.dialect(), all_as_labels)
     for table in pieces.tables:
         columns = [column.to_pylist() for column in table.labels.values()]
         for row in zip(*columns, strict=True):
@@ -287,10 +282,6 @@ def _table_rows(
     notes.extend(pieces.notes)
     if table.origin is not None:
         notes.extend(table.origin.sentences())
-
-
-def _all_as_labels(found: Found) -> Array:
-    return np.ones(len(found.heading), bool)
 
 
 def _from_records(records: Iterator[Record], options: CorpusOptions) -> Iterator[Document]:

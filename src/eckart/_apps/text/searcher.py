@@ -15,6 +15,7 @@ from eckart._apps.text.collection import Collection
 from eckart._apps.text.keywords import Keywords
 from eckart._apps.text.lsa import LatentSpace
 from eckart._apps.text.terms import Terms
+from eckart._base.spans import joined_ranges
 from eckart._base.types import Array
 
 # A few words name a page, and a sentence describes a subject. So the keywords' share of a score
@@ -75,7 +76,9 @@ class Searcher:
         if candidates is None:
             passages: Array | slice = slice(None)
         else:
-            passages = _ranges(collection.bounds[candidates], collection.bounds[candidates + 1])
+            passages = joined_ranges(
+                collection.bounds[candidates], collection.bounds[candidates + 1]
+            )
 
         owners = collection.owners[passages]
         by_keywords = by_document[owners]
@@ -140,9 +143,3 @@ def _best_few(scores: Array, n: int) -> Array | None:
     if len(matching) <= count:
         return matching
     return np.sort(matching[np.argpartition(scores[matching], -count)[-count:]])
-
-
-def _ranges(starts: Array, stops: Array) -> Array:
-    """List the numbers from each start up to its stop."""
-    lengths = stops - starts
-    return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths))

@@ -250,3 +250,8 @@ def _holds_labels(column: Column, heading: str, is_text: Array, numbers_found: i
         return not is_number(column[int(is_text.argmax())].as_py().strip())
     like_numbers = max(numbers_found, numbers.count_number_like(column))
     return 2 * like_numbers < numbers_found + words
+
+
+def all_as_labels(found: Found) -> Array:
+    """Choose to keep every column as text."""
+    return np.ones(len(found.heading), bool)
